@@ -1,0 +1,41 @@
+"""Write a take as BVH."""
+
+from pathlib import Path
+
+import numpy as np
+
+from mocapstyle.bvh.take import CHANNELS, Skeleton, Take
+
+
+def write_bvh(take: Take, path: Path | str) -> None:
+    """Write every frame. A row that the take lacks repeats the one before it, so that frames keep their numbers."""
+    rows = np.maximum(np.searchsorted(take.numbers, np.arange(take.frames), side="right") - 1, 0)
+    lines, columns = _hierarchy(take.skeleton)
+    header = ["HIERARCHY", *lines, "MOTION", f"Frames: {take.frames}", f"Frame Time: {1 / take.fps:.9f}"]
+    with Path(path).open("w", encoding="utf-8", newline="\n") as stream:
+        np.savetxt(stream, take.values[rows][:, columns], fmt="%.7g", header="\n".join(header), comments="")
+
+
+def _hierarchy(skeleton: Skeleton) -> tuple[list[str], list[int]]:
+    """The header's lines, and the take's columns in the order in which those lines declare them."""
+    lines: list[str] = []
+    columns: list[int] = []
+    children: dict[int, list[int]] = {}
+    for node, parent in enumerate(skeleton.parents):
+        children.setdefault(parent, []).append(node)
+
+    def describe(node: int, indent: str) -> None:
+        name, channels = skeleton.names[node], skeleton.channels[node]
+        lines.append(f"{indent}{'JOINT' if indent else 'ROOT'} {name}" if name else f"{indent}End Site")
+        lines.append(indent + "{")
+        lines.append(f"{indent}\tOFFSET " + " ".join(f"{value:.8g}" for value in skeleton.offsets[node]))
+        if name or channels:
+            lines.append(" ".join([f"{indent}\tCHANNELS {len(channels)}", *(CHANNELS[code] for code in channels)]))
+        columns.extend(range(skeleton.columns[node], skeleton.columns[node + 1]))
+        for child in children.get(node, []):
+            describe(child, indent + "\t")
+        lines.append(indent + "}")
+
+    for root in children[-1]:
+        describe(root, "")
+    return lines, columns

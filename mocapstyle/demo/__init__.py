@@ -1,0 +1,1 @@
+"""Generated motion, for the demo and the tests."""

@@ -1,0 +1,20 @@
+"""The errors that mocapstyle raises on purpose. Each message is one line that names a cause."""
+
+
+class MocapError(Exception):
+    """Something that the user can put right."""
+
+
+class UsageError(MocapError):
+    """An argument that can never work, whatever the files hold."""
+
+
+class BvhError(MocapError):
+    """A file that cannot be read as BVH."""
+
+
+class NotHumanoidError(MocapError):
+    """A readable file with no human figure in it."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"not a humanoid: {reason}")

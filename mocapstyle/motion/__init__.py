@@ -1,0 +1,1 @@
+"""The canonical skeleton and what can be done with a motion on it."""

@@ -1,0 +1,54 @@
+"""The user's corrections to rigs, from `rigs.toml` in the index folder."""
+
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from mocapstyle.bvh.limits import MAX_FPS, MIN_FPS
+from mocapstyle.errors import MocapError
+from mocapstyle.motion.skeleton import NAMES
+from mocapstyle.rig.up import AXES
+
+FILE_NAME = "rigs.toml"
+
+
+@dataclass(frozen=True)
+class Correction:
+    up: str | None = None
+    fps: float | None = None
+    joints: dict[str, str] = field(default_factory=dict)
+
+
+Corrections = dict[str, Correction]  # by rig id
+
+
+def read_corrections(path: Path) -> Corrections:
+    if not path.exists():
+        return {}
+    try:
+        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return {rig.lower(): _correction(rig, table) for rig, table in tables.items()}
+    except (ValueError, RecursionError) as error:
+        raise MocapError(f"{path}: {error}") from None
+
+
+def _correction(rig: str, table: Any) -> Correction:
+    if not isinstance(table, dict) or len(rig) != 8 or set(rig.lower()) - set("0123456789abcdef"):
+        raise ValueError(
+            f"{rig!r} is not a rig; start each correction with [ID], the id that `mocapstyle inspect` shows"
+        )
+    settings = {key.lower(): value for key, value in table.items()}
+    up, fps, joints = settings.pop("up", None), settings.pop("fps", None), settings.pop("joints", {})
+    if settings:
+        raise ValueError(f"[{rig}] has the unknown setting {next(iter(settings))!r}; use up, fps or joints")
+    if up is not None and (up := str(up).upper().rjust(2, "+")) not in AXES:
+        raise ValueError(f"[{rig}] up must be one of {', '.join(AXES)}")
+    if fps is not None and not (type(fps) in (int, float) and MIN_FPS <= fps <= MAX_FPS):
+        raise ValueError(f"[{rig}] fps must be a number from {MIN_FPS} to {MAX_FPS}")
+    if not isinstance(joints, dict) or not all(isinstance(name, str) for name in joints.values()):
+        raise ValueError(f'[{rig}] joints must be a table such as {{ left_elbow = "Bone.012" }}')
+    joints = {joint.lower(): name for joint, name in sorted(joints.items())}
+    if unknown := [joint for joint in joints if joint not in NAMES]:
+        raise ValueError(f"[{rig}] has the unknown joint {unknown[0]!r}; the joints are {', '.join(NAMES)}")
+    return Correction(up, fps and float(fps), joints)

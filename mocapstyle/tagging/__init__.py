@@ -1,0 +1,1 @@
+"""Users' labels and the taggers taught from them."""
