@@ -18,3 +18,10 @@ class NotHumanoidError(MocapError):
 
     def __init__(self, reason: str) -> None:
         super().__init__(f"not a humanoid: {reason}")
+
+
+class DamagedIndexError(MocapError):
+    """A file of the index that is gone or unreadable."""
+
+    def __init__(self, path: object) -> None:
+        super().__init__(f"{path} is missing or damaged; run `mocapstyle check --repair`")

@@ -1,32 +1,11 @@
 """The canonical form of a clip. Nothing after it knows about rigs, units or file formats."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mocapstyle.motion.skeleton import FPS, JOINT, directions_to_pose
+from mocapstyle.motion.skeleton import JOINT, directions_to_pose, mirror
 from mocapstyle.motion.vectors import turn
-
-
-@dataclass(frozen=True)
-class Timing:
-    """How canonical frames relate to the frames of the source file."""
-
-    fps: float
-    frames: int  # in the source
-    first: int  # the canonical frame, counted from the start of the source, at which the motion begins
-    length: int  # in canonical frames
-
-    def to_source(self, start: int, end: int) -> tuple[int, int]:
-        low, high = (round((self.first + frame) * self.fps / FPS) for frame in (start, end))
-        low = min(low, self.frames - 1)
-        return low, self.frames if end >= self.length else min(max(high, low + 1), self.frames)
-
-    def from_source(self, start: int, end: int) -> tuple[int, int]:
-        """The canonical frames of a source range; at least one."""
-        low = min(max(round(start * FPS / self.fps) - self.first, 0), self.length - 1)
-        return low, min(max(math.ceil(end * FPS / self.fps) - self.first, low + 1), self.length)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +21,9 @@ class Motion:
 
     def __getitem__(self, frames: slice) -> "Motion":
         return replace(self, pose=self.pose[frames], heading=self.heading[frames], root=self.root[frames])
+
+    def mirrored(self) -> "Motion":
+        return Motion(mirror(self.pose), -self.heading, self.root * np.array([-1, 1, 1], np.float32))
 
     def world(self) -> np.ndarray:
         """(frames, joints, 3)"""

@@ -1,33 +1,73 @@
 """Joint rotations on the canonical skeleton, derived from the posed body. Quaternions are (..., 4) in xyzw order."""
 
+import math
+
 import numpy as np
+from numba import njit
 
 from mocapstyle.motion.skeleton import JOINT, NAMES, PARENTS, REST
 from mocapstyle.motion.vectors import cross, dot, norm, unit
 
-_CONJUGATE = np.array([-1, -1, -1, 1], np.float32)
-# Most bones only swing. These two also twist: (the bone that fixes the axis, the bone that fixes the twist).
-_TWISTING = {
-    JOINT["pelvis"]: (JOINT["left_hip"], JOINT["spine"]),
-    JOINT["neck"]: (JOINT["neck"], JOINT["left_shoulder"]),
-}
+# Most bones only swing. The pelvis and the chest also twist: one bone gives their axis and a second the twist.
+_MAIN = np.array([JOINT["left_hip"], *range(1, len(NAMES))])
+_SECOND = np.array([JOINT[{"pelvis": "spine", "neck": "left_shoulder"}.get(name, name)] for name in NAMES])
+Quaternion = tuple[float, float, float, float]
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _multiply(a: Quaternion, b: Quaternion) -> Quaternion:
+    return (
+        a[3] * b[0] + a[0] * b[3] + a[1] * b[2] - a[2] * b[1],
+        a[3] * b[1] + a[1] * b[3] + a[2] * b[0] - a[0] * b[2],
+        a[3] * b[2] + a[2] * b[3] + a[0] * b[1] - a[1] * b[0],
+        a[3] * b[3] - a[0] * b[0] - a[1] * b[1] - a[2] * b[2],
+    )
+
+
+@njit(cache=True, nogil=True)
+def _against_rest(frame: Quaternion, direction: np.ndarray, rest: np.ndarray) -> Quaternion:
+    """The cross and dot products of `rest` with `direction` as seen from `frame`."""
+    inverse = (-frame[0], -frame[1], -frame[2], frame[3])
+    x, y, z, _ = _multiply(_multiply(inverse, (direction[0], direction[1], direction[2], 0.0)), frame)
+    u, v, w = rest[0], rest[1], rest[2]
+    return v * z - w * y, w * x - u * z, u * y - v * x, u * x + v * y + w * z
+
+
+@njit(cache=True, nogil=True)
+def _derive(
+    directions: np.ndarray, rest: np.ndarray, parents: np.ndarray, main: np.ndarray, second: np.ndarray
+) -> np.ndarray:
+    local = np.empty((len(directions), len(rest), 4), np.float32)
+    world = [(0.0, 0.0, 0.0, 1.0)] * len(rest)
+    for frame in range(len(directions)):
+        world[0] = (0.0, 0.0, 0.0, 1.0)
+        for joint in range(len(rest)):
+            above, axis = world[parents[joint]], rest[main[joint]]
+            x, y, z, cos = _against_rest(above, directions[frame, main[joint]], axis)
+            if cos < -0.999999:  # any half turn will do
+                x, y, z = axis[1], -axis[0], 0.0
+            size = math.sqrt(x * x + y * y + z * z + (1 + cos) ** 2)
+            turn = (x / size, y / size, z / size, (1 + cos) / size)
+            if second[joint] != joint:
+                x, y, z, cos = _against_rest(
+                    _multiply(above, turn), directions[frame, second[joint]], rest[second[joint]]
+                )
+                half = math.atan2(x * axis[0] + y * axis[1] + z * axis[2], cos) / 2
+                sin = math.sin(half)
+                turn = _multiply(turn, (sin * axis[0], sin * axis[1], sin * axis[2], math.cos(half)))
+            world[joint] = _multiply(above, turn)
+            for component in range(4):
+                local[frame, joint, component] = turn[component]
+    return local
 
 
 def multiply(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    u, s, v, t = a[..., :3], a[..., 3:], b[..., :3], b[..., 3:]
-    return np.concatenate([s * v + t * u + cross(u, v), s * t - dot(u, v)[..., None]], axis=-1)
+    return np.stack(_multiply.py_func(np.moveaxis(a, -1, 0), np.moveaxis(b, -1, 0)), axis=-1)
 
 
 def rotate(quaternions: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     twice = 2 * cross(quaternions[..., :3], vectors)
     return vectors + quaternions[..., 3:] * twice + cross(quaternions[..., :3], twice)
-
-
-def swing(start: np.ndarray, end: np.ndarray) -> np.ndarray:
-    """The shortest rotation from one unit vector to another."""
-    axis, w = cross(start, end), 1 + dot(start, end)[..., None]
-    axis = np.where(w < 1e-6, cross(start, np.array([0.6, 0, 0.8], np.float32)), axis)
-    return unit(np.concatenate([axis, w], axis=-1))
 
 
 def rotvecs_to_quaternions(rotvecs: np.ndarray) -> np.ndarray:
@@ -49,18 +89,8 @@ def quaternions_to_euler(quaternions: np.ndarray) -> np.ndarray:
 
 def directions_to_quaternions(directions: np.ndarray) -> np.ndarray:
     """(..., joints, 4): the rotation, relative to its parent, of the bone that ends at each joint."""
-    local, world = [], {}
-    for joint in range(len(NAMES)):
-        above = world[PARENTS[joint]] if joint else np.array([0, 0, 0, 1], np.float32)
-        main, second = _TWISTING.get(joint, (joint, None))
-        turned = swing(REST[main], rotate(above * _CONJUGATE, directions[..., main, :]))
-        if second is not None:
-            seen = rotate(multiply(above, turned) * _CONJUGATE, directions[..., second, :])
-            twist = np.arctan2(dot(cross(REST[second], seen), REST[main]), dot(REST[second], seen))
-            turned = multiply(turned, rotvecs_to_quaternions(twist[..., None] * REST[main]))
-        local.append(turned)
-        world[joint] = multiply(above, turned)
-    return np.stack(local, axis=-2)
+    flat = np.ascontiguousarray(directions, np.float32).reshape(-1, len(NAMES), 3)
+    return _derive(flat, REST, PARENTS, _MAIN, _SECOND).reshape(*directions.shape[:-1], 4)
 
 
 def quaternions_to_world(local: np.ndarray) -> np.ndarray:

@@ -4,8 +4,6 @@ import numpy as np
 
 from mocapstyle.motion.vectors import norm, unit
 
-FPS = 30
-
 _TRUNK = [
     ("pelvis", "", (0, 0, 0)),
     ("spine", "pelvis", (0, 0.26, 0)),

@@ -52,7 +52,7 @@ def _why_no_figure(tree: Tree) -> str:
     count = sum(map(bool, tree.skeleton.names))
     if count < 10:
         return f"it has only {count} joint{'s' if count > 1 else ''}, too few for two arms, two legs and a head"
-    return f"its {count} joints do not form a pair of legs and a pair of arms on a trunk"
+    return f"its {count} joints do not form two legs, two arms and a head on one trunk"
 
 
 def _point_named(tree: Tree, name: str) -> int:
@@ -175,7 +175,7 @@ def _head_chain(tree: Tree, figure: Figure) -> list[int]:
         child for point in sorted(near) for child in tree.children[point] if child not in limbs and tree.rigid[child]
     ]
     if not branches:
-        raise NotHumanoidError("it has four limbs but no head")
+        raise NotHumanoidError(_why_no_figure(tree))
     chain = [max(branches, key=best_height) if len(branches) > 1 else branches[0]]
     while len(tree.children[chain[-1]]) == 1 and not tree.is_end(tree.children[chain[-1]][0]) and len(chain) < 8:
         chain.append(tree.children[chain[-1]][0])

@@ -7,10 +7,10 @@ from typing import Any
 
 from mocapstyle.bvh.limits import MAX_FPS, MIN_FPS
 from mocapstyle.errors import MocapError
-from mocapstyle.motion.skeleton import NAMES
-from mocapstyle.rig.up import AXES
 
 FILE_NAME = "rigs.toml"
+READER_VERSION = 1  # raise it when a file would give another motion; indexes then read their files again
+AXES = ("+X", "+Y", "+Z", "-X", "-Y", "-Z")
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,8 @@ def _correction(rig: str, table: Any) -> Correction:
         raise ValueError(
             f"{rig!r} is not a rig; start each correction with [ID], the id that `mocapstyle inspect` shows"
         )
+    from mocapstyle.motion.skeleton import NAMES  # not above: refreshing an unchanged index needs no NumPy
+
     settings = {key.lower(): value for key, value in table.items()}
     up, fps, joints = settings.pop("up", None), settings.pop("fps", None), settings.pop("joints", {})
     if settings:
@@ -52,3 +54,8 @@ def _correction(rig: str, table: Any) -> Correction:
     if unknown := [joint for joint in joints if joint not in NAMES]:
         raise ValueError(f"[{rig}] has the unknown joint {unknown[0]!r}; the joints are {', '.join(NAMES)}")
     return Correction(up, fps and float(fps), joints)
+
+
+def reader_stamp(rig: str, corrections: Corrections) -> str:
+    """Changes whenever a file on this rig would be read differently."""
+    return f"{READER_VERSION} {corrections[rig]}" if rig in corrections else str(READER_VERSION)

@@ -93,8 +93,14 @@ def _limbs(tree: Tree, points: list[int]) -> list[Limb]:
 def pair_up(tree: Tree, one: Limb, other: Limb) -> Pair:
     length, width = (one.length + other.length) / 2, tree.distance(one.start, other.start)
     cost = (one.cost + other.cost) / 2 + _off(one.upper / other.upper, 1, 0.25) + _off(one.lower / other.lower, 1, 0.25)
+    junction = tree.junction(one.start, other.start)
+    cost += _off(
+        (tree.distance(junction, one.start) + 0.05 * length) / (tree.distance(junction, other.start) + 0.05 * length),
+        1,
+        0.25,
+    )
     cost += sum(3 * (len(tree.lineage[a]) != len(tree.lineage[b])) for a, b in zip(one[:3], other[:3], strict=True))
-    return Pair(one, other, tree.junction(one.start, other.start), length, width, cost)
+    return Pair(one, other, junction, length, width, cost)
 
 
 def _pairs(tree: Tree, limbs: list[Limb]) -> list[Pair]:

@@ -8,15 +8,13 @@ from mocapstyle.bvh.limits import MAX_SECONDS
 from mocapstyle.bvh.read import read_bvh
 from mocapstyle.bvh.take import Take
 from mocapstyle.errors import BvhError, MocapError
-from mocapstyle.motion.motion import Motion, Timing
-from mocapstyle.motion.skeleton import FPS
+from mocapstyle.motion.motion import Motion
+from mocapstyle.motion.timing import FPS, Timing
 from mocapstyle.rig.body import find_bodies
 from mocapstyle.rig.corrections import Correction, Corrections
 from mocapstyle.rig.retarget import body_to_motion
 from mocapstyle.rig.tree import Tree
 from mocapstyle.rig.up import find_up
-
-READER_VERSION = 1  # raise it when a file would give another motion; indexes then read their files again
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,9 @@ from itertools import pairwise
 import numpy as np
 
 from mocapstyle.motion.kinematics import locate
-from mocapstyle.motion.motion import Motion, Timing, directions_to_motion
-from mocapstyle.motion.skeleton import FPS, JOINT, LEG_LENGTH, NAMES, PARENTS, joints
+from mocapstyle.motion.motion import Motion, directions_to_motion
+from mocapstyle.motion.skeleton import JOINT, LEG_LENGTH, NAMES, PARENTS, joints
+from mocapstyle.motion.timing import FPS, Timing
 from mocapstyle.motion.vectors import angle, cross, dot, norm, sample, unit
 from mocapstyle.rig.body import SIDES, Body
 from mocapstyle.rig.tree import Tree

@@ -4,9 +4,9 @@ import numpy as np
 
 from mocapstyle.motion.vectors import unit
 from mocapstyle.rig.body import Body
+from mocapstyle.rig.corrections import AXES
 from mocapstyle.rig.tree import Tree
 
-AXES = ("+X", "+Y", "+Z", "-X", "-Y", "-Z")
 _VECTORS = np.concatenate([np.eye(3), -np.eye(3)])
 _COMMON = np.array([0.0, 0.4, 0.2, -0.1, -0.1, -0.1])
 
@@ -31,9 +31,15 @@ def find_up(tree: Tree, body: Body) -> tuple[str, bool]:
     # A rig whose zero pose stands was mostly exported with that axis up.
     zero = tree.zero_pose()
     stands_at_rest = (zero[neck] - zero[ankles].mean(axis=0)) @ _VECTORS.T > 1.2 * size
-    lying = on_floor * (heights[:, 0].mean(axis=0) < 0.3)
+    lying = ((np.abs(lowest) < 0.15) & (heights[:, 0] > 0.04) & (heights[:, 0] < 0.3)).mean(axis=0)
     drift = np.minimum(lowest.std(axis=0), 0.5)
-    scores = _COMMON + upright * (0.6 + 0.6 * supported) + 0.7 * on_floor - drift + stands_at_rest * (0.5 + 0.7 * lying)
+    scores = (
+        _COMMON
+        + upright * (0.6 + 0.6 * supported)
+        + 0.7 * np.maximum(on_floor, lying * stands_at_rest)
+        - drift
+        + stands_at_rest * (0.5 + 0.7 * lying)
+    )
     second, best = np.argsort(scores)[-2:]
     return AXES[best], scores[best] - scores[second] > 0.2
 

@@ -1,0 +1,35 @@
+"""Poses as images: a row for each joint, a column for each frame and a colour channel for each component."""
+
+import numpy as np
+
+from mocapstyle.choices import Form
+from mocapstyle.motion.rotations import directions_to_quaternions, make_continuous, quaternions_to_euler
+from mocapstyle.motion.skeleton import pose_to_directions
+
+REACH = 1.25  # metres: no joint gets further from the pelvis
+
+
+def pose_to_image(pose: np.ndarray, form: Form) -> np.ndarray:
+    """Poses (..., frames, joints, 3) to (..., joints, frames, channels) in [0, 1]."""
+    if form is Form.POSITIONAL:
+        values = pose / REACH
+        values[..., 0, 1] = -values[..., 1].min(axis=-1)  # the pelvis's row shows its height above the lowest joint
+    else:
+        values = directions_to_quaternions(pose_to_directions(pose))
+        values = make_continuous(values) if form is Form.QUATERNION else quaternions_to_euler(values) / np.pi
+    return np.swapaxes(values, -2, -3) * np.float32(0.5) + np.float32(0.5)
+
+
+def window_counts(frames: np.ndarray | int, window: int, hop: int) -> np.ndarray:
+    return -(-np.maximum(frames - window, 0) // hop) + 1
+
+
+def window_columns(frames: int, window: int, hop: int) -> np.ndarray:
+    """(windows, window): the frames of windows spread evenly, at most `hop` apart. A short clip holds its last frame."""
+    starts = np.linspace(0, max(frames - window, 0), int(window_counts(frames, window, hop))).round().astype(np.int64)
+    return np.minimum(starts[:, None] + np.arange(window), frames - 1)
+
+
+def image_to_windows(image: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """(windows, channels, joints, frames), as the network takes them."""
+    return np.ascontiguousarray(image[:, columns].transpose(1, 3, 0, 2))

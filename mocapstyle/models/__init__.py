@@ -1,0 +1,1 @@
+"""The ResNet-50, its weights and the choice of device."""

@@ -1,0 +1,48 @@
+"""Where the network runs."""
+
+import os
+import re
+import sys
+
+from mocapstyle.errors import MocapError, UsageError
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def check_name(device: str) -> str:
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device.lower()):
+        raise UsageError(f"unknown device {device!r}; use auto, cpu, mps, cuda or cuda:N")
+    return device.lower()
+
+
+def _may_have_accelerator() -> bool:
+    """Asked of the driver first, as importing torch takes longer than indexing a small library."""
+    if sys.platform == "darwin":
+        return os.uname().machine == "arm64"
+    import ctypes
+
+    try:
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False
+    return True
+
+
+def choose_device(device: str = "auto") -> str:
+    """CUDA if there is one, else Apple's MPS, else the CPU."""
+    device = check_name(device)
+    if device == "cpu" or (device == "auto" and not _may_have_accelerator()):
+        return "cpu"
+    import torch
+
+    present = [f"cuda:{number}" for number in range(torch.cuda.device_count() if torch.cuda.is_available() else 0)]
+    present += ["mps"] * torch.backends.mps.is_available()
+    if device == "auto":
+        return present[0] if present else "cpu"
+    if (device := "cuda:0" if device == "cuda" else device) not in present:
+        raise MocapError(
+            f"this machine has no {device} device that torch can use; choose from {', '.join([*present, 'cpu'])}"
+        )
+    return device

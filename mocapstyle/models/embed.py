@@ -1,0 +1,133 @@
+"""From motions to vectors: hand-made features joined with the ResNet-50's."""
+
+import sys
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from mocapstyle.images.forms import pose_to_image, window_columns
+from mocapstyle.images.frames import motion_to_frames
+from mocapstyle.images.statistics import action_summary, manner_summaries, window_summaries
+from mocapstyle.models.device import cores
+from mocapstyle.models.model import Model
+from mocapstyle.motion.motion import Motion
+from mocapstyle.motion.vectors import unit
+from mocapstyle.parallel import groups, process_pool, submit_ahead
+
+if TYPE_CHECKING:
+    from mocapstyle.models.cpu import CpuEncoder
+
+T = TypeVar("T")
+Summaries = dict[str, np.ndarray]  # by name: (values,) for one clip, or (clips, values)
+_LEARNED_SHARE = 0.5  # of the motion embedding in a window's vector
+
+
+@dataclass(frozen=True, eq=False)
+class Vectors:
+    windows: np.ndarray  # (windows, values): hand-made, then learned
+    summaries: Summaries
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """All that needs no network, so that any thread or process can make it."""
+
+    image: np.ndarray
+    columns: np.ndarray
+    windows: np.ndarray
+    summaries: Summaries
+
+
+def motion_to_draft(motion: Motion, model: Model) -> Draft:
+    frames = motion_to_frames(motion)
+    columns = window_columns(len(motion), model.window, model.hop)
+    summaries = manner_summaries(motion.pose) | {"action": action_summary(frames)}
+    return Draft(pose_to_image(motion.pose, model.form), columns, window_summaries(frames, columns), summaries)
+
+
+def stack_summaries(clips: Sequence[Summaries]) -> Summaries:
+    return {name: np.stack([clip[name] for clip in clips]).astype(np.float32) for name in (clips[0] if clips else ())}
+
+
+def pick(summaries: Summaries, rows: np.ndarray | slice) -> Summaries:
+    return {name: values[rows] for name, values in summaries.items()}
+
+
+def window_gist(windows: np.ndarray, model: Model) -> np.ndarray:
+    """The `motion` summary of the stretch that these windows cover."""
+    return windows[:, -model.parts["motion"] :].astype(np.float32).mean(axis=0) / _LEARNED_SHARE
+
+
+def _run_on_gpu(model: Model, device: str, image: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    from mocapstyle.models.gpu import encoder_for
+
+    return encoder_for(model.path, model.digest, device).run(image, columns)
+
+
+def _finish(
+    drafts: Sequence[Draft], model: Model, run: Callable[[np.ndarray, np.ndarray], np.ndarray]
+) -> list[Vectors]:
+    if not drafts:
+        return []
+    starts = np.cumsum([0, *(draft.image.shape[1] for draft in drafts)])
+    columns = np.concatenate([draft.columns + start for draft, start in zip(drafts, starts, strict=False)])
+    outputs = run(np.concatenate([draft.image for draft in drafts], axis=1), columns)
+    vectors = []
+    for draft, own in zip(drafts, np.split(outputs, np.cumsum([len(draft.columns) for draft in drafts])), strict=False):
+        learned = model.split(own)
+        learned["motion"] = unit(learned["motion"])
+        summaries = draft.summaries | {name: values.mean(axis=0) for name, values in learned.items() if values.size}
+        windows = np.hstack([draft.windows, _LEARNED_SHARE * learned["motion"]])
+        vectors.append(
+            Vectors(windows.astype(np.float16), {name: values.astype(np.float16) for name, values in summaries.items()})
+        )
+    return vectors
+
+
+class Embedder:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    @cached_property
+    def cpu(self) -> "CpuEncoder":
+        from mocapstyle.models.cpu import CpuEncoder
+
+        return CpuEncoder(self.model)
+
+    def draft(self, motion: Motion) -> Draft:
+        return motion_to_draft(motion, self.model)
+
+    def embed(self, motions: Sequence[Motion]) -> list[Vectors]:
+        """A few motions, on the CPU: a GPU would take longer to start than this takes."""
+        return _finish([self.draft(motion) for motion in motions], self.model, self.cpu.run)
+
+    def stream(
+        self, items: Iterable[tuple[T, list[Draft]]], device: str = "cpu"
+    ) -> Generator[tuple[T, list[Vectors]], None, None]:
+        """Finish the drafts of each item, in order, in batches that span items."""
+        threads, windows = (cores(), 128) if device == "cpu" else (2, 4096)
+        # On macOS torch and FAISS each bring their own OpenMP, and crash in one process.
+        apart = process_pool(1) if device != "cpu" and sys.platform == "darwin" else None
+        on_gpu = partial(_run_on_gpu, self.model, device)
+
+        def run(image: np.ndarray, columns: np.ndarray) -> np.ndarray:
+            if device == "cpu":
+                return self.cpu.run(image, columns)
+            return apart.submit(on_gpu, image, columns).result() if apart else on_gpu(image, columns)
+
+        def finish(batch: list[tuple[T, list[Draft]]]) -> list[tuple[T, list[Vectors]]]:
+            vectors = iter(_finish([draft for _, drafts in batch for draft in drafts], self.model, run))
+            return [(item, [next(vectors) for _ in drafts]) for item, drafts in batch]
+
+        batches = groups(items, windows, lambda pair: 1 + sum(len(draft.columns) for draft in pair[1]))
+        try:
+            with ThreadPoolExecutor(threads) as pool:
+                for _, future in submit_ahead(pool, finish, batches, threads + 1):
+                    yield from future.result()
+        finally:
+            if apart:
+                apart.shutdown()

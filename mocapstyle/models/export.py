@@ -1,0 +1,111 @@
+"""Between the torch network and its model file."""
+
+import copy
+import json
+import logging
+import tempfile
+import warnings
+from pathlib import Path
+
+import numpy as np
+import torch
+import xxhash
+from safetensors.numpy import save
+
+from mocapstyle.choices import Form
+from mocapstyle.models.model import FORMAT, Model, is_weight, read_model, read_tensors
+from mocapstyle.models.resnet import Network
+
+
+def save_model(
+    network: Network,
+    path: Path,
+    form: Form,
+    images: np.ndarray,
+    parts: dict[str, int],
+    kind: str = "",
+    classes: tuple[str, ...] = (),
+) -> Model:
+    """Quantise to int8, calibrating on `images` (n, channels, joints, frames), and write the model file."""
+    import onnx
+
+    graph = onnx.load_from_string(_quantised_graph(copy.deepcopy(network).cpu().fold_batch_norms(), images))
+    tensors = {}
+    for tensor in graph.graph.initializer:
+        array = onnx.numpy_helper.to_array(tensor)
+        tensors[tensor.name] = array.astype(np.float16) if tensor.name == "head.weight" else np.array(array)
+        if is_weight(tensor.name):
+            empty = onnx.TensorProto(name=tensor.name, dims=array.shape, data_type=tensor.data_type)
+            empty.data_location = onnx.TensorProto.EXTERNAL
+            empty.external_data.add(key="location", value="weights")
+            tensor.CopyFrom(empty)
+    for node in graph.graph.node:
+        node.doc_string = ""  # the exporter notes its source paths here
+        if node.op_type == "QLinearConv":  # its bias counts in units of the input's scale times the weight's
+            tensors[node.input[8].removesuffix("quantized") + "scale"] = tensors[node.input[1]] * tensors[node.input[4]]
+    tensors["graph"] = np.frombuffer(graph.SerializeToString(), np.uint8)
+    notes = {
+        "format": FORMAT,
+        "digest": xxhash.xxh3_64_hexdigest(save(tensors)),
+        "form": form,
+        "window": images.shape[-1],
+    }
+    part = path.with_name(path.name + ".part")
+    part.write_bytes(
+        save(tensors, {"mocapstyle": json.dumps(notes | {"parts": parts, "kind": kind, "classes": classes})})
+    )
+    part.replace(path)
+    return read_model(path)
+
+
+def _quantised_graph(network: Network, images: np.ndarray) -> bytes:
+    from onnxruntime import quantization
+
+    batches = ({"images": np.ascontiguousarray(images[start : start + 64])} for start in range(0, len(images), 64))
+
+    class Samples(quantization.CalibrationDataReader):
+        def get_next(self) -> dict[str, np.ndarray] | None:
+            return next(batches, None)
+
+    logging.disable(logging.WARNING)  # the quantiser advises steps that folding has made needless
+    try:
+        with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+            plain, small = Path(folder, "plain.onnx"), Path(folder, "small.onnx")
+            example = (torch.tensor(images[:2]),)
+            torch.onnx.export(
+                network,
+                example,
+                plain,
+                input_names=["images"],
+                dynamic_axes={"images": {0: "n"}},
+                opset_version=17,
+                dynamo=False,
+            )
+            quantization.quantize_static(
+                plain,
+                small,
+                Samples(),
+                quant_format=quantization.QuantFormat.QOperator,
+                op_types_to_quantize=["Conv", "Add", "Relu", "MaxPool"],
+                per_channel=True,
+                activation_type=quantization.QuantType.QUInt8,
+            )
+            return small.read_bytes()
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def load_network(model: Model) -> Network:
+    """The torch network, batch norms folded, with the file's weights widened to float32."""
+    tensors = read_tensors(model)
+    network = Network(model.form.channels, sum(model.parts.values())).fold_batch_norms()
+
+    def widen(name: str) -> np.ndarray:
+        if name in tensors:
+            return tensors[name]
+        values = tensors[f"{name}_quantized"]
+        scale = tensors[f"{name}_scale"]
+        return values * scale.reshape(-1, *[1] * (values.ndim - 1))
+
+    network.load_state_dict({name: torch.tensor(widen(name), dtype=torch.float32) for name in network.state_dict()})
+    return network

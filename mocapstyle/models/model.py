@@ -1,0 +1,64 @@
+"""An encoder as a file: int8 weights and the ONNX graph exported from the torch definition, in one safetensors file."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+
+from mocapstyle.choices import Form
+from mocapstyle.errors import MocapError
+from mocapstyle.models.weights import FEATURES_VERSION, WEIGHTS
+
+FORMAT = 1
+SHIPPED = WEIGHTS / "encoder.safetensors"
+
+
+@dataclass(frozen=True)
+class Model:
+    path: Path
+    digest: str  # of the weights
+    form: Form
+    window: int  # frames in an image
+    parts: dict[str, int]  # the widths of the outputs, in order: motion, style, performer, classes
+    kind: str  # what a trained classifier names, else empty
+    classes: list[str]
+
+    @property
+    def id(self) -> str:
+        """Vectors with different ids never mix."""
+        return f"{self.digest}-{FEATURES_VERSION}"
+
+    @property
+    def hop(self) -> int:
+        return max(self.window // 2, 8)
+
+    def split(self, outputs: np.ndarray) -> dict[str, np.ndarray]:
+        return dict(zip(self.parts, np.split(outputs, np.cumsum(list(self.parts.values()))[:-1], axis=-1), strict=True))
+
+
+def read_model(path: Path = SHIPPED) -> Model:
+    try:
+        with safe_open(path, "np") as file:
+            notes = json.loads((file.metadata() or {})["mocapstyle"])
+        if notes["format"] > FORMAT:
+            raise MocapError(f"{path} was made by a newer mocapstyle; upgrade to use it")
+        digest = bytes.fromhex(notes["digest"]).hex()  # it becomes part of file names
+        return Model(
+            path, digest, Form(notes["form"]), notes["window"], notes["parts"], notes["kind"], notes["classes"]
+        )
+    except FileNotFoundError:
+        raise MocapError(f"{path}: no such model file; make one with `mocapstyle train`") from None
+    except (SafetensorError, KeyError, TypeError, ValueError, OSError):
+        raise MocapError(f"{path} is not a mocapstyle model; make one with `mocapstyle train`") from None
+
+
+def read_tensors(model: Model) -> dict[str, np.ndarray]:
+    with safe_open(model.path, "np") as file:
+        return {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+
+
+def is_weight(name: str) -> bool:
+    """Whether this tensor is left out of the graph, to be stored once for both runtimes."""
+    return name.endswith(("weight_quantized", "head.weight"))

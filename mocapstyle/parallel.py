@@ -1,0 +1,60 @@
+"""Run work side by side, in order and with bounded memory."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future
+from typing import TypeVar
+
+A, B = TypeVar("A"), TypeVar("B")
+
+
+def submit_ahead(
+    pool: Executor,
+    work: Callable[[A], B],
+    items: Iterable[A],
+    limit: float,
+    weigh: Callable[[A], float] = lambda item: 1,
+) -> Iterator[tuple[A, Future[B]]]:
+    """Each item with its future, in order, while later items of at most `limit` total weight are already running."""
+    waiting: deque[tuple[A, Future[B]]] = deque()
+    weight = 0.0
+    try:
+        for item in items:
+            weight += weigh(item)
+            while waiting and weight > limit:
+                weight -= weigh(waiting[0][0])
+                yield waiting.popleft()
+            waiting.append((item, pool.submit(work, item)))
+        while waiting:
+            yield waiting.popleft()
+    finally:
+        for _, future in waiting:
+            future.cancel()
+
+
+def groups(items: Iterable[A], limit: float, weigh: Callable[[A], float]) -> Iterator[list[A]]:
+    """Consecutive items, cut off as soon as they weigh `limit`."""
+    group: list[A] = []
+    weight = 0.0
+    for item in items:
+        group.append(item)
+        weight += weigh(item)
+        if weight >= limit:
+            yield group
+            group, weight = [], 0.0
+    if group:
+        yield group
+
+
+def process_pool(workers: int) -> Executor:
+    """Fresh interpreters that, unlike multiprocessing's, do not run the caller's script again."""
+    import loky
+
+    single = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+    return loky.ProcessPoolExecutor(workers, timeout=30, env=single, initializer=_ignore_interrupts)
+
+
+def _ignore_interrupts() -> None:
+    import signal
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the main process's to handle

@@ -1,0 +1,89 @@
+"""Train the encoder without labels, by performing the same windows in random manners.
+
+One part of its output learns to know a window in any manner (motion), one to know a manner in any window (style), and
+one to know a person in another clip (performer). Two regressions, of the edit and of how each joint moves, give the
+dense signal that lets a short training get anywhere.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from mocapstyle.choices import Form
+from mocapstyle.images.forms import pose_to_image
+from mocapstyle.models.resnet import Network
+from mocapstyle.motion.skeleton import pose_to_directions
+from mocapstyle.motion.vectors import norm
+from mocapstyle.progress import Progress, silent
+from mocapstyle.training.loop import Schedule, fit
+from mocapstyle.training.quartets import Quartets
+
+WIDTH = 64  # of each of the three embeddings
+QUARTETS = 48  # in a batch
+
+
+def _movement(poses: np.ndarray) -> np.ndarray:
+    """(n, values): each bone's mean direction, and the logarithms of its range, speed and acceleration."""
+    directions = pose_to_directions(poses)[:, :, 1:]
+    speed = np.diff(directions, axis=1)
+    sizes = [directions.std(axis=1), norm(speed).mean(axis=1), norm(np.diff(speed, axis=1)).mean(axis=1)]
+    parts = [
+        directions.mean(axis=1),
+        *(np.log(size + floor) for size, floor in zip(sizes, (0.02, 0.003, 0.002), strict=True)),
+    ]
+    return np.concatenate([part.reshape(len(poses), -1) for part in parts], axis=1)
+
+
+def _contrast(first: torch.Tensor, second: torch.Tensor) -> torch.Tensor:
+    """InfoNCE: row i of each must pick out row i of the other."""
+    both = functional.normalize(torch.cat([first.flatten(0, -2), second.flatten(0, -2)]), dim=1)
+    logits = (both @ both.T).float().fill_diagonal_(-9) / 0.15
+    return functional.cross_entropy(logits, torch.arange(len(both), device=both.device).roll(len(both) // 2))
+
+
+def train_encoder(
+    poses: Sequence[np.ndarray],
+    performers: Sequence[str],
+    form: Form,
+    window: int,
+    schedule: Schedule,
+    progress: Progress = silent,
+) -> Network:
+    quartets = Quartets(poses, performers, window)
+
+    def draw(random: np.random.Generator, count: int) -> list[torch.Tensor]:
+        windows, edits = quartets.draw(random, count)
+        windows = windows.reshape(-1, *windows.shape[3:])
+        arrays = np.ascontiguousarray(pose_to_image(windows, form)), edits, _movement(windows)
+        images, *targets = (torch.from_numpy(array).float().to(schedule.device) for array in arrays)
+        return [images.permute(0, 3, 1, 2), *targets]
+
+    torch.manual_seed(schedule.seed)
+    images, edits, movement = draw(np.random.default_rng(schedule.seed), 8 * QUARTETS)
+    mean, spread = movement.mean(0), movement.std(0) + 0.05
+    sizes = [WIDTH, WIDTH, WIDTH, edits.shape[-1], movement.shape[-1]]
+    network = Network(form.channels, sum(sizes)).to(schedule.device)
+    network.standardise_like(images)
+    damping = 0.2  # the head sums thousands of positive features, and would otherwise overshoot at this rate
+
+    def loss_at(random: np.random.Generator) -> torch.Tensor:
+        images, edits, movement = draw(random, QUARTETS)
+        features = network.features(images)
+        outputs = network.head(damping * (features - features.mean(0))).float().view(QUARTETS, 2, 2, -1)
+        motion, style, performer, edit, moves = outputs.split(sizes, dim=-1)
+        half = QUARTETS // 2
+        return (
+            0.5 * _contrast(motion[:, :, 0], motion[:, :, 1])
+            + 0.5 * _contrast(style[half:, 0], style[half:, 1])
+            + 0.5 * _contrast(performer[:half, 0], performer[:half, 1])
+            + 4 * functional.mse_loss(edit, edits)
+            + 4 * functional.mse_loss(moves.flatten(0, 2), (movement - mean) / spread)
+        )
+
+    fit(network, loss_at, schedule, progress)
+    with torch.no_grad():
+        network.head.weight *= damping
+        network.head.bias -= network.head.weight @ network.features(images).mean(0)
+    return network

@@ -1,0 +1,57 @@
+"""Train the shipped encoder on the open sets: `python -m mocapstyle.training.shipped CORPUS`."""
+
+import argparse
+import csv
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from mocapstyle.choices import Form
+from mocapstyle.images.forms import image_to_windows, pose_to_image, window_columns
+from mocapstyle.models.device import choose_device
+from mocapstyle.models.export import save_model
+from mocapstyle.models.model import SHIPPED
+from mocapstyle.models.resnet import Network
+from mocapstyle.motion.edits import random_edits
+from mocapstyle.rig.load import load_characters
+from mocapstyle.training.encoder import WIDTH, train_encoder
+from mocapstyle.training.loop import Schedule
+
+OPEN_SETS = ("cmu", "accad")
+EDITS = random_edits(np.random.default_rng(0), 1).as_vectors().size  # these outputs join the style embedding
+
+
+def save_encoder(network: Network, poses: list[np.ndarray], form: Form, window: int, path: Path) -> None:
+    """Keep the outputs that the product uses, in the model file's order."""
+    rows = np.r_[: 2 * WIDTH, 3 * WIDTH : 3 * WIDTH + EDITS, 2 * WIDTH : 3 * WIDTH]
+    network.head.weight, network.head.bias = (torch.nn.Parameter(each[rows]) for each in network.head.parameters())
+    middles = [(pose_to_image(pose, form), window_columns(len(pose), window, window)) for pose in poses]
+    images = np.concatenate([image_to_windows(image, columns[[len(columns) // 2]]) for image, columns in middles])
+    save_model(network, path, form, images, {"motion": WIDTH, "style": WIDTH + EDITS, "performer": WIDTH, "classes": 0})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path, help="a folder with the sets " + " and ".join(OPEN_SETS))
+    parser.add_argument("--output", type=Path, default=SHIPPED)
+    parser.add_argument("--form", type=Form, default=Form.QUATERNION)
+    parser.add_argument("--window", type=int, default=32)
+    parser.add_argument("--steps", type=int, default=2400)
+    parser.add_argument("--device", default="auto")
+    args = parser.parse_args()
+    poses, performers = [], []
+    for name in OPEN_SETS:
+        with (args.corpus / name / "labels.csv").open(encoding="utf-8", newline="") as table:
+            for row in csv.DictReader(table):
+                poses.append(load_characters(args.corpus / name / row["file"])[0].motion.pose)
+                performers.append(row["performer"])
+    recipe = f"{args.form}-{args.window}-{args.steps}"
+    Path("runs").mkdir(exist_ok=True)
+    schedule = Schedule(args.steps, 2e-3, 0, choose_device(args.device), Path("runs", f"{recipe}.checkpoint"), recipe)
+    network = train_encoder(poses, performers, args.form, args.window, schedule, lambda *state: print(*state, end="\r"))
+    save_encoder(network, poses, args.form, args.window, args.output)
+
+
+if __name__ == "__main__":
+    main()
