@@ -1,0 +1,114 @@
+"""What `Library` returns. The command's JSON has the same fields."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Skipped:
+    path: str
+    reason: str
+
+
+@dataclass
+class IndexReport:
+    """Counts are of clips: a file with two characters counts twice. A renamed file is updated."""
+
+    added: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    removed: int = 0
+    skipped: list[Skipped] = field(default_factory=list)
+    notes: list[Skipped] = field(default_factory=list)  # about files that were indexed
+    offline: list[str] = field(default_factory=list)
+    changes: dict[str, str] = field(default_factory=dict)  # of a dry run: add, update or remove, by path
+
+
+@dataclass(frozen=True)
+class Tag:
+    label: str | None  # None when the tool does not know
+    confidence: float  # that `guess` is right
+    source: str  # user, taught or stock
+    guess: str | None = None  # the most likely label, however unsure
+
+
+@dataclass(frozen=True)
+class Span:
+    """A label on source frames `start` to `end`."""
+
+    kind: str
+    label: str | None
+    start: int
+    end: int
+    confidence: float = 1.0
+    source: str = "user"
+
+
+@dataclass(frozen=True)
+class Hit:
+    path: str
+    score: float
+    start: int
+    end: int
+    fps: float
+    mirrored: bool
+    tags: dict[str, Tag]
+    character: int = 0
+    offline: bool = False
+    id: int = 0
+
+
+@dataclass(frozen=True)
+class TaggedClip:
+    path: str
+    tags: dict[str, Tag]
+    valence: float | None = None
+    arousal: float | None = None
+    character: int = 0
+    fps: float = 0.0
+    frames: int = 0
+    keywords: list[str] = field(default_factory=list)
+    ranges: list[Span] = field(default_factory=list)  # the user's labels on parts of the clip
+    timeline: list[Span] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class TaughtKind:
+    kind: str
+    examples: dict[str, int]  # by label
+    accuracy: float | None  # on held-out clips; None if there is no tagger
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class TeachReport:
+    kinds: list[TaughtKind]
+    unmatched: list[Skipped]  # rows and files that taught nothing
+
+
+@dataclass(frozen=True)
+class Inspection:
+    path: str
+    frames: int
+    fps: float
+    rig: str
+    humanoid: bool
+    up: str | None
+    joints: dict[str, str]  # of the first character
+    notes: list[str]
+    characters: list[dict[str, str]] = field(default_factory=list)  # the joints of each
+
+
+@dataclass(frozen=True)
+class Info:
+    index: str
+    format: int
+    clips: int
+    seconds: float
+    bytes: int
+    folders: list[str]
+    offline: list[str]
+    skipped: list[Skipped]
+    missing: list[str]  # labelled clips whose files are gone
+    labels: int
+    taught: list[str]
+    model: dict[str, str | int]
