@@ -1,0 +1,131 @@
+"""Search by motion: FAISS shortlists, then time alignment on the stored poses ranks and finds the ranges."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mocapstyle.choices import BodyPart
+from mocapstyle.images.frames import motion_to_frames
+from mocapstyle.images.statistics import action_summary
+from mocapstyle.models.embed import window_gist
+from mocapstyle.models.scaling import gist
+from mocapstyle.search.align import Match, make_aligner
+from mocapstyle.search.example import Example
+from mocapstyle.search.parts import frame_mask, window_values
+from mocapstyle.search.shortlist import Shortlister, likely_starts
+from mocapstyle.store.catalog import Clip
+from mocapstyle.store.snapshot import Snapshot
+
+SHORTLIST = 30  # clips aligned, beyond twice the number asked for
+STILL_FRAMES = 3  # a query this short is a pose
+LONG_TAKE = 450  # frames by which a clip outlasts the query before only parts of it are aligned
+GIST_FLOOR, GIST_POWER = 0.3, 0.7
+COST_SCALE = 3.0  # the cost at which the score has fallen to 1/e
+
+
+class Found(NamedTuple):
+    score: float
+    row: int  # in the snapshot's clips
+    start: int  # canonical frames
+    end: int
+    mirrored: bool = False
+
+
+class _Probe:
+    """One example, compared with one clip after another."""
+
+    def __init__(self, snapshot: Snapshot, example: Example, body: BodyPart | None) -> None:
+        self.snapshot, self.example = snapshot, example
+        mask = frame_mask(body, len(example.motion) <= STILL_FRAMES)
+        self.aligner = make_aligner(example.motion, mask)
+        self.values = None if mask is None else window_values(mask)
+        self.gist = gist(example.vectors.summaries)
+
+    def _stretches(self, clip: Clip, windows: np.ndarray, count: int) -> list[tuple[int, int]]:
+        length, model = len(self.example.motion), self.snapshot.model
+        cut = self.example.cut if clip.id in self.example.own else None
+        stretches = [(0, clip.length)]
+        if clip.length > 2 * length + LONG_TAKE:
+            values = slice(None) if self.values is None else self.values
+            starts = likely_starts(
+                self.example.vectors.windows[:, values], windows[:, values], 2 * count + 1 + bool(cut)
+            )
+            hop, margin, stretches = (clip.length - model.window) / (len(windows) - 1), model.window + length // 2, []
+            for start in sorted(round(start * hop) for start in starts):
+                low, high = max(start - margin, 0), min(start + length + margin, clip.length)
+                stretches.append((stretches.pop()[0] if stretches and stretches[-1][1] >= low else low, high))
+        if cut:
+            sides = [side for low, high in stretches for side in ((low, min(high, cut[0])), (max(low, cut[1]), high))]
+            return [(low, high) for low, high in sides if high - low >= max(length // 2, 1)]
+        return stretches
+
+    def compare(self, row: int, count: int) -> list[Found]:
+        clip, found = self.snapshot.clips[row], []
+        vectors = self.snapshot.vectors(clip)
+        for low, high in self._stretches(clip, vectors.windows, count):
+            frames = motion_to_frames(self.snapshot.motion(clip, slice(low, high)))
+            for match in self.aligner.matches(frames, count):
+                summaries = vectors.summaries
+                if self.values is None and clip.length > 2 * len(self.example.motion) + LONG_TAKE // 2:
+                    summaries = self._summarise(clip, vectors.windows, frames, match, low)
+                # Alignment looks at one moment at a time; the gist adds whether the whole is the same kind of action.
+                apart = 1.0 if self.values is not None else math.dist(self.gist.tolist(), gist(summaries).tolist())
+                score = math.exp(-match.cost * (GIST_FLOOR + apart) ** GIST_POWER / COST_SCALE)
+                found.append(Found(score, row, low + match.start, low + match.end, self.example.mirrored))
+        return found
+
+    def _summarise(
+        self, clip: Clip, windows: np.ndarray, frames: np.ndarray, match: Match, low: int
+    ) -> dict[str, np.ndarray]:
+        first = min((low + match.start) * len(windows) // clip.length, len(windows) - 1)
+        own = windows[first : max((low + match.end) * len(windows) // clip.length, first + 1)]
+        return {
+            "action": action_summary(frames[match.start : match.end]),
+            "motion": window_gist(own, self.snapshot.model),
+        }
+
+
+def _distinct(found: list[Found], count: int) -> list[Found]:
+    kept: list[Found] = []
+    for each in sorted(found, key=lambda each: (-each.score, each.mirrored, each.start)):
+        if all(min(each.end, other.end) - max(each.start, other.start) < (each.end - each.start) / 2 for other in kept):
+            kept.append(each)
+    return kept[:count]
+
+
+def search_motion(
+    shortlister: Shortlister,
+    like: Sequence[Sequence[Example]],
+    unlike: Sequence[Sequence[Example]],
+    allowed: np.ndarray,
+    k: int,
+    per_clip: int,
+    body: BodyPart | None,
+) -> list[list[Found]]:
+    """The ranges of each shortlisted clip, best first. Each example comes as its variants: itself, and its mirror."""
+    snapshot = shortlister.snapshot
+    wanted, unwanted = (
+        [[_Probe(snapshot, each, body) for each in variants] for variants in side] for side in (like, unlike)
+    )
+    count = (SHORTLIST + 2 * k) * (3 if unlike else 1)
+    rows = {
+        row
+        for variants in wanted
+        for probe in variants
+        for row in shortlister.best(probe.example.vectors.windows, allowed, count, probe.values).tolist()
+    }
+
+    def ranges(variants: list[_Probe], row: int) -> list[Found]:
+        return _distinct([each for probe in variants for each in probe.compare(row, per_clip)], per_clip)
+
+    results = []
+    for row in sorted(rows):
+        each = sorted(filter(None, (ranges(variants, row) for variants in wanted)), reverse=True)
+        if each:
+            # A clip scores its mean likeness to the examples, less its likeness to what is not wanted.
+            against = max((found.score for variants in unwanted for found in ranges(variants, row)), default=0.0)
+            factor = sum(found[0].score for found in each) / len(wanted) / max(each[0][0].score, 1e-30) * (1 - against)
+            results.append([found._replace(score=found.score * factor) for found in each[0]])
+    return results
