@@ -1,3 +1,7 @@
 """Index BVH motion capture, search it by example and tag style and performer."""
 
+from mocapstyle.errors import MocapError
+from mocapstyle.library import Library
+
+__all__ = ["Library", "MocapError"]
 __version__ = "0.1.0"

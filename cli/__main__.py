@@ -1,0 +1,3 @@
+from mocapstyle_cli.app import main
+
+main()

@@ -1,0 +1,63 @@
+"""The command's entry point: it gathers the commands, and turns errors into one line and an exit status."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from mocapstyle import __version__
+from mocapstyle.errors import MocapError, UsageError
+from mocapstyle_cli import demo, index, inspect, search, tag, train
+from mocapstyle_cli.options import Index
+from mocapstyle_cli.output import warn
+
+app = typer.Typer(
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    index.index,
+    search.search,
+    tag.tag,
+    tag.teach,
+    inspect.inspect,
+    inspect.image,
+    index.info,
+    train.train,
+    train.evaluate,
+    demo.demo,
+):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"mocapstyle {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before(
+    index: Index = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Index BVH motion capture, search it by example, and tag style, performer and emotion."""
+    if index:
+        os.environ["MOCAPSTYLE_INDEX"] = str(index)
+
+
+def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="mocapstyle")
+    except MocapError as error:
+        warn(f"error: {error}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        warn(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        sys.exit(1)

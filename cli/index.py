@@ -1,0 +1,69 @@
+"""`index` and `info`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mocapstyle import Library
+from mocapstyle.results import IndexReport
+from mocapstyle_cli.options import Device, Index, Json
+from mocapstyle_cli.output import open_library, print_json, say, short, warn
+
+
+def index(
+    paths: Annotated[
+        list[Path] | None, typer.Argument(help="Folders and files. None refreshes the known folders.")
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Switch to a model from `train`, or back to `default`.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")] = False,
+    device: Device = "auto",
+    index: Index = None,
+    json: Json = False,
+) -> None:
+    """Add BVH files to the index, and follow changes to those in it."""
+    try:
+        with open_library(index, device) as library:
+            report = library.index(paths, model=model, dry_run=dry_run)
+    except KeyboardInterrupt:
+        warn("Stopped. Finished batches are kept: run the command again to go on.")
+        raise
+    show_report(report, json, dry_run)
+
+
+def show_report(report: IndexReport, json: bool = False, dry_run: bool = False) -> None:
+    for note in report.notes:
+        warn(f"note: {short(note.path)}: {note.reason}")
+    for skipped in report.skipped:
+        warn(f"skipped {short(skipped.path)}: {skipped.reason}")
+    for folder in report.offline:
+        warn(
+            f"offline: {folder} is unreachable or empty, and its clips are kept; `relocate` follows it, `forget` drops it"
+        )
+    if json:
+        print_json(report)
+        return
+    for path, change in sorted(report.changes.items()):
+        say(f"{change:6} {short(path)}")
+    counts = f"{report.added} added, {report.updated} updated, {report.unchanged} unchanged, {report.removed} removed"
+    say(f"{'Would be: ' * dry_run}{counts}, {len(report.skipped)} skipped")
+
+
+def info(index: Index = None, json: Json = False) -> None:
+    """Show what the index holds."""
+    facts = Library(index).info()
+    if json:
+        print_json(facts)
+        return
+    say(f"index    {facts.index} (format {facts.format}, {facts.bytes / 1e6:.1f} MB)")
+    say(f"clips    {facts.clips}, {facts.seconds / 60:.1f} minutes")
+    for folder in facts.folders:
+        say(f"folder   {folder}{' (offline)' * (folder in facts.offline)}")
+    say(f"labels   {facts.labels}; taught: {', '.join(facts.taught) or 'nothing yet'}")
+    say("encoder  ResNet-50 on {form} images of {window} frames, {origin}".format(**facts.model))
+    for path in facts.missing:
+        say(f"missing  {path} (its labels are kept)")
+    for skipped in facts.skipped:
+        say(f"skipped  {skipped.path}: {skipped.reason}")

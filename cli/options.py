@@ -1,0 +1,29 @@
+"""Options that several commands share."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mocapstyle.errors import UsageError
+
+Index = Annotated[
+    Path | None,
+    typer.Option(
+        "--index", metavar="DIR", help="The index. Default: $MOCAPSTYLE_INDEX, else the nearest indexes/default."
+    ),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
+Device = Annotated[str, typer.Option(help="Where the network runs: auto, cpu, mps, cuda or cuda:N.")]
+Frames = Annotated[
+    str | None, typer.Option(metavar="A:B", help="Frames of the file, from 0, B not included. Either may be left out.")
+]
+
+
+def parse_frames(text: str | None) -> tuple[int | None, int | None] | None:
+    if text is None:
+        return None
+    if not (found := re.fullmatch(r"\s*(-?\d{1,12})?\s*:\s*(-?\d{1,12})?\s*", text)):
+        raise UsageError(f"{text!r} is not a frame range; write START:END, such as 120:210")
+    return int(found[1]) if found[1] else None, int(found[2]) if found[2] else None

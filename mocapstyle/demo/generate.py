@@ -1,0 +1,38 @@
+"""Write a small synthetic library."""
+
+import csv
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from mocapstyle.bvh.take import Take
+from mocapstyle.bvh.write import write_bvh
+from mocapstyle.demo.moves import ACTIONS, PERFORMERS, STYLES, animate
+from mocapstyle.demo.rigs import RIGS, Rig, perform
+
+
+def make_take(
+    action: str = "walk",
+    style: str = "neutral",
+    performer: str = "ada",
+    rig: Rig = RIGS["game"],
+    seconds: float = 3.0,
+    take: int = 0,
+) -> Take:
+    return perform(*animate(action, style, performer, np.arange(max(round(seconds * rig.fps), 1)) / rig.fps, take), rig)
+
+
+def write_library(folder: Path) -> list[Path]:
+    """Every action in every style by every performer, on varying rigs, with a `labels.csv`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    rigs, rows = list(RIGS.values()), []
+    for (a, action), (s, style), (p, performer) in product(
+        enumerate(ACTIONS), enumerate(STYLES), enumerate(PERFORMERS)
+    ):
+        name = f"synthetic_{style}_{action}_{performer}.bvh"
+        write_bvh(make_take(action, style, performer, rigs[(a + s + p) % len(rigs)]), folder / name)
+        rows.append((name, style, action, performer))
+    with (folder / "labels.csv").open("w", encoding="utf-8", newline="") as stream:
+        csv.writer(stream).writerows([("file", "style", "action", "performer"), *rows])
+    return [folder / row[0] for row in rows]

@@ -1,0 +1,127 @@
+"""Bring an index up to date with the disk. When nothing has changed, neither NumPy nor a model is loaded."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mocapstyle.errors import MocapError
+from mocapstyle.models.device import choose_device
+from mocapstyle.models.weights import release_stamp
+from mocapstyle.operations.context import Context
+from mocapstyle.results import IndexReport, Skipped
+from mocapstyle.store.catalog import read_settings, set_setting
+from mocapstyle.store.files import file_digest
+from mocapstyle.store.lock import writer_lock
+from mocapstyle.store.plan import Known, Plan, make_plan, read_known, resolve
+from mocapstyle.store.record import record_plan
+
+if TYPE_CHECKING:
+    from mocapstyle.store.ingest import Writer
+
+
+@contextmanager
+def changing(context: Context, job: str, create: bool = False) -> Iterator[None]:
+    """Hold the writer's lock, and afterwards bring what is derived up to date."""
+    try:
+        if create and not context.catalog.exists():
+            context.catalog.create()
+            context.warn(f"Created an index at {context.folder}")
+        with context.catalog.reading():
+            pass  # says so if there is no index, or a newer one
+        with writer_lock(context.folder, job):
+            yield
+            finish(context)
+    except OSError as error:
+        raise MocapError(
+            f"cannot write to the index at {context.folder}: {error.strerror or error}; what was finished is kept, so "
+            "put this right and run the command again"
+        ) from error
+
+
+def open_writer(context: Context) -> "Writer":
+    """A writer with the model that the index should have. Stored poses are first embedded with it, if need be."""
+    from mocapstyle.models.embed import Embedder
+    from mocapstyle.store.encoders import encoder_model
+    from mocapstyle.store.ingest import Writer
+    from mocapstyle.store.upkeep import switch_model
+
+    with context.catalog.reading() as db:
+        encoder = str(read_settings(db).get("wanted", ""))
+    embedder = Embedder(encoder_model(context.layout, encoder))
+    writer = Writer(context.catalog, embedder, lambda: choose_device(context.device), context.progress)
+    switch_model(writer, encoder)
+    return writer
+
+
+def _state(settings: dict[str, int | str]) -> str:
+    return f"{settings['generation']} {settings.get('wanted', '')} {release_stamp()}"
+
+
+def finish(context: Context) -> None:
+    with context.catalog.reading() as db:
+        settings = read_settings(db)
+    checksums: dict[str, str] = json.loads(str(settings.get("derived", "{}")))
+    if settings.get("finished") == _state(settings) and all(
+        (context.folder / "derived" / name).exists() for name in checksums
+    ):
+        return
+    from mocapstyle.store.upkeep import reclaim, sweep
+
+    reclaim(open_writer(context))
+    context.progress("Preparing search", 0, 1)
+    view = context.view(afresh=True)
+    kept = {path.name for path in view.files() if path.exists()}.intersection(checksums)
+    view.publish()
+    checksums = {path.name: checksums[path.name] if path.name in kept else file_digest(path) for path in view.files()}
+    sweep(context.catalog, view.files())
+    with context.catalog.writing() as db:
+        set_setting(db, "derived", json.dumps(checksums))
+        set_setting(db, "finished", _state(read_settings(db)))
+    context.progress("Preparing search", 1, 1)
+
+
+def _plan(context: Context, paths: Sequence[str]) -> tuple[Plan, IndexReport]:
+    known = Known()
+    if context.catalog.exists() or not paths:
+        with context.catalog.reading() as db:
+            known = read_known(db)
+    plan = make_plan(known, paths, context.corrections())
+    again = {job.file.path for job in plan.read}
+    moved = sum(len(job.clips) for job in plan.moved if job.file.path not in again)
+    skipped = [Skipped(*pair) for pair in plan.skipped.items()]
+    return plan, IndexReport(0, moved, plan.unchanged, len(plan.gone), skipped, offline=plan.offline)
+
+
+def update(context: Context, paths: Sequence[str]) -> IndexReport:
+    """For the holder of the writer's lock."""
+    plan, report = _plan(context, paths)
+    with context.catalog.writing() as db:
+        record_plan(db, plan)
+    if plan.read:
+        open_writer(context).ingest(plan.read, context.corrections(), context.workers, report)
+    report.skipped.sort(key=lambda each: each.path)
+    return report
+
+
+def index(context: Context, paths: Sequence[Path | str], model: Path | str | None, dry_run: bool) -> IndexReport:
+    resolved = [resolve(path) for path in paths]
+    if context.device != "auto":
+        choose_device(context.device)
+    if dry_run or not context.catalog.exists():
+        plan, report = _plan(context, resolved)  # a wrong path is refused before an index is made for it
+        if dry_run:
+            report.added = sum(not job.clips for job in plan.read)
+            report.updated += sum(len(job.clips) for job in plan.read)
+            report.changes = {job.file.path: "update" if job.clips else "add" for job in plan.read + plan.moved}
+            report.changes |= {clip.path: "remove" for clip in plan.gone if clip.path not in report.changes}
+            return report
+    with changing(context, "index", create=True):
+        if model is not None:
+            from mocapstyle.store.encoders import adopt_encoder
+
+            encoder = adopt_encoder(context.layout, model)
+            with context.catalog.writing() as db:
+                set_setting(db, "wanted", encoder)
+        return update(context, resolved)

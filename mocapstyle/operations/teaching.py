@@ -1,0 +1,104 @@
+"""Store labels, and fit taggers to them."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from mocapstyle.errors import MocapError, UsageError
+from mocapstyle.operations.context import Context
+from mocapstyle.operations.indexing import changing, update
+from mocapstyle.results import Skipped, TaughtKind, TeachReport
+from mocapstyle.search.example import check_frames
+from mocapstyle.store.catalog import advance
+from mocapstyle.store.labels import KEYWORD, Label, read_labels, write_labels
+from mocapstyle.tagging.locate import locate_rows
+from mocapstyle.tagging.table import Row, pattern_rows, read_table, tidy
+from mocapstyle.tagging.tagger import Tagger
+from mocapstyle.tagging.taught import MAX_CLASSES, MIN_EXAMPLES
+
+
+def rows_to_labels(context: Context, rows: Sequence[Row], unmatched: list[Skipped]) -> list[Label]:
+    """Index the rows' files where need be, as a label is stored with its poses. For the holder of the writer's lock."""
+    snapshot, corrections = context.view().snapshot, context.corrections()
+    absent = sorted(
+        {row.file for row in rows if not snapshot.current(row.file, corrections) and Path(row.file).is_file()}
+    )
+    reasons = {each.path: each.reason for each in update(context, absent).skipped} if absent else {}
+    snapshot = context.view().snapshot
+    labels: dict[tuple[int, str, int, int, str], tuple[Label, Row]] = {}
+    for row in rows:
+        clips = snapshot.clips_at(row.file)
+        try:
+            if row.file in reasons or row.character >= len(clips):
+                raise MocapError(reasons.get(row.file, f"it has no character {row.character}"))
+            clip = clips[row.character]
+            start, end = check_frames((row.start, row.end), clip.timing, row.file)
+        except MocapError as error:
+            unmatched.append(Skipped(row.file, f"{row.where}: {error}"))
+            continue
+        for kind, text in row.labels.items():
+            label = Label(clip.id, kind, text, *((start, end) if (start, end) != (0, clip.frames) else (0, 0)))
+            other, earlier = labels.setdefault(
+                (clip.id, kind, start, end, text if kind == KEYWORD else ""), (label, row)
+            )
+            if other.label.casefold() != text.casefold():
+                raise MocapError(
+                    f"{row.where}: {kind} is {text!r}, but {earlier.where} says {other.label!r} of the same frames; keep one"
+                )
+    return [label for label, _ in labels.values()]
+
+
+def _read_rows(
+    context: Context, table: Path | None, pattern: str | None, kinds: list[str]
+) -> tuple[list[Row], list[Skipped]]:
+    if table and pattern:
+        raise UsageError("give a labels file or a pattern, not both")
+    if table:
+        rows = read_table(table, kinds)
+        rows, unmatched = locate_rows(rows, table, context.view(required=False).snapshot.clips)
+    elif pattern:
+        rows, others = pattern_rows(pattern, sorted({clip.path for clip in context.view().snapshot.clips}))
+        if not rows:
+            raise MocapError(f"no indexed file fits the pattern {pattern!r}; it is matched with the end of each path")
+        rows = [
+            row._replace(labels={kind: row.labels[kind] for kind in row.labels if not kinds or kind in kinds})
+            for row in rows
+        ]
+        unmatched = [Skipped(path, "it does not fit the pattern") for path in others]
+    else:
+        return [], []
+    return rows, unmatched
+
+
+def teach(context: Context, table: Path | None, pattern: str | None, kinds: Sequence[str]) -> TeachReport:
+    kinds = [tidy(kind).lower() for kind in kinds if tidy(kind)]
+    rows, unmatched = _read_rows(context, table, pattern, kinds)
+    with changing(context, "teach", create=bool(rows)):
+        labels = rows_to_labels(context, rows, unmatched)
+        if rows and not labels:
+            raise MocapError(
+                f"nothing could be taught: {unmatched[-1].reason if unmatched else 'no label is of those kinds'}"
+            )
+        with context.catalog.writing() as db:
+            write_labels(db, labels)
+            stored = [label for label in read_labels(db) if label.kind != KEYWORD]
+            taught = sorted({label.kind for label in labels or stored if not kinds or label.kind in kinds})
+            if not taught:
+                raise MocapError(
+                    "there are no such labels to learn from; give a labels file or a --pattern, or set tags first"
+                )
+            db.executemany("INSERT OR IGNORE INTO taught VALUES (?)", [(kind,) for kind in taught])
+            advance(db)
+    taggers = context.view().taggers
+    return TeachReport([_outcome(kind, stored, taggers.get(kind)) for kind in taught], unmatched)
+
+
+def _outcome(kind: str, labels: Sequence[Label], tagger: Tagger | None) -> TaughtKind:
+    examples = dict(sorted(Counter(label.label for label in labels if label.kind == kind).items()))
+    if tagger is None:
+        note = f"stored, but a tagger needs 2 to {MAX_CLASSES} labels with at least {MIN_EXAMPLES} examples each"
+        return TaughtKind(kind, examples, None, note)
+    rare = [label for label in examples if label not in tagger.classes]
+    note = f"too few examples to learn: {', '.join(rare[:8])}{', ...' * (len(rare) > 8)}" if rare else ""
+    return TaughtKind(kind, examples, None if math.isnan(tagger.accuracy) else round(tagger.accuracy, 3), note)
