@@ -1,5 +1,6 @@
 """The fixed choices that methods and commands take. Light to import, so that `--help` and completion are instant."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import NoReturn
 
@@ -33,3 +34,17 @@ class BodyPart(Choice):
     LOWER = "lower"
     ARMS = "arms"
     LEGS = "legs"
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    form: str = Form.QUATERNION
+    window: int = 32  # frames at 30 fps
+    steps: int = 400
+    scratch: bool = False  # start from random weights, not the shipped ones; other forms than theirs always do
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        Form(self.form)
+        if not (1 <= self.window <= 256 and self.steps >= 1 and self.seed >= 0):
+            raise UsageError("the window is 1 to 256 frames, the steps are at least 1, and the seed is at least 0")

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from mocapstyle.choices import BodyPart, By, Form
+from mocapstyle.choices import BodyPart, By, Form, TrainingOptions
 from mocapstyle.errors import DamagedIndexError
 from mocapstyle.models.device import check_name, cores
 from mocapstyle.operations.context import Context
 from mocapstyle.progress import Progress, silent
-from mocapstyle.results import Hit, IndexReport, Info, Inspection, TaggedClip, TeachReport
+from mocapstyle.results import Evaluation, Hit, IndexReport, Info, Inspection, TaggedClip, TeachReport
 from mocapstyle.store.location import find_index
 
 if TYPE_CHECKING:
@@ -113,6 +113,26 @@ class Library:
 
         kinds = kinds.split(",") if isinstance(kinds, str) else kinds or ()
         return teach(self._context, _path(labels) if labels else None, pattern, kinds)
+
+    def train(self, labels: PathLike, kind: str, output: PathLike, options: TrainingOptions | None = None) -> Path:
+        """Train the ResNet-50 on one column of a CSV file, or of a folder's `labels.csv`, for `index(model=...)`."""
+        from mocapstyle.operations.training import train
+
+        return train(self._context, _path(labels), kind, _path(output), options or TrainingOptions())
+
+    def evaluate(
+        self,
+        labels: PathLike,
+        kind: str,
+        output: PathLike,
+        *,
+        split: str = "clip",
+        network: TrainingOptions | None = None,
+    ) -> Evaluation:
+        """Score `teach`, or with `network` score `train`, on held-out clips, and draw pictures in the folder `output`."""
+        from mocapstyle.operations.evaluation import evaluate
+
+        return evaluate(self._context, _path(labels), kind, _path(output), split, network)
 
     def inspect(self, path: PathLike, *, plot: PathLike | None = None) -> Inspection:
         """How a file is read and mapped. `plot` names a picture of its source and canonical poses."""

@@ -86,6 +86,18 @@ class TeachReport:
 
 
 @dataclass(frozen=True)
+class Evaluation:
+    kind: str
+    split: str
+    clips: int  # that were scored
+    accuracy: float
+    macro_f1: float
+    f1: dict[str, float]  # by label
+    confusion: list[list[int]]  # true label by predicted label, in the order of `f1`
+    pictures: list[str]
+
+
+@dataclass(frozen=True)
 class Inspection:
     path: str
     frames: int

@@ -5,6 +5,7 @@ import numpy as np
 from mocapstyle.images.frames import PART, soften
 from mocapstyle.motion.rotations import directions_to_quaternions, quaternions_to_rotvecs
 from mocapstyle.motion.skeleton import NAMES, joints, pose_to_directions
+from mocapstyle.motion.timing import FPS
 from mocapstyle.motion.vectors import norm
 
 _FREE = [joint for joint, name in enumerate(NAMES) if "hip" not in name and name != "right_shoulder"]
@@ -44,6 +45,24 @@ def action_summary(frames: np.ndarray) -> np.ndarray:
         [0.3 * np.log(norm(velocity).mean() + 0.5), 0.2 * np.tanh(frames[:, PART["turn"]].mean() / 0.4)],
     ]
     return np.concatenate(parts, dtype=np.float32)
+
+
+def course_summary(frames: np.ndarray) -> np.ndarray:
+    """Where the body goes and how it bounces: what tells a run from a walk, and a turn from a straight line."""
+    travel, turn, rise = (
+        frames[:, PART["travel"]].mean(axis=0),
+        frames[:, PART["turn"]].mean(),
+        frames[:, PART["rise"]][:, 0],
+    )
+    flight = np.cumsum(rise) / FPS - frames[:, PART["height"]][:, 0]
+    jolt = np.abs(np.diff(rise)).sum() * FPS / len(rise)
+    turning = [0.35 * np.tanh(turn / 0.4), 0.2 * np.tanh(turn * len(frames) / FPS / 0.8)]
+    bounce = [0.2 * np.log(rise.std() + 0.08), 0.3 * np.log(flight.std() + 0.01), 0.4 * np.log(jolt + 0.7)]
+    return np.concatenate([0.5 * travel, 0.5 * soften(travel, 0.2), turning, bounce], dtype=np.float32)
+
+
+def doing_summaries(frames: np.ndarray) -> dict[str, np.ndarray]:
+    return {"action": action_summary(frames), "course": course_summary(frames)}
 
 
 def manner_summaries(pose: np.ndarray) -> dict[str, np.ndarray]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from mocapstyle.images.forms import pose_to_image, window_columns
 from mocapstyle.images.frames import motion_to_frames
-from mocapstyle.images.statistics import action_summary, manner_summaries, window_summaries
+from mocapstyle.images.statistics import doing_summaries, manner_summaries, window_summaries
 from mocapstyle.models.device import cores
 from mocapstyle.models.model import Model
 from mocapstyle.motion.motion import Motion
@@ -45,7 +45,7 @@ class Draft:
 def motion_to_draft(motion: Motion, model: Model) -> Draft:
     frames = motion_to_frames(motion)
     columns = window_columns(len(motion), model.window, model.hop)
-    summaries = manner_summaries(motion.pose) | {"action": action_summary(frames)}
+    summaries = manner_summaries(motion.pose) | doing_summaries(frames)
     return Draft(pose_to_image(motion.pose, model.form), columns, window_summaries(frames, columns), summaries)
 
 

@@ -8,9 +8,10 @@ import numpy as np
 
 from mocapstyle.choices import BodyPart
 from mocapstyle.images.frames import motion_to_frames
-from mocapstyle.images.statistics import action_summary
-from mocapstyle.models.embed import window_gist
+from mocapstyle.images.statistics import doing_summaries
+from mocapstyle.models.embed import Summaries, window_gist
 from mocapstyle.models.scaling import gist
+from mocapstyle.motion.vectors import norm
 from mocapstyle.search.align import Match, make_aligner
 from mocapstyle.search.example import Example
 from mocapstyle.search.parts import frame_mask, window_values
@@ -21,7 +22,7 @@ from mocapstyle.store.snapshot import Snapshot
 SHORTLIST = 30  # clips aligned, beyond twice the number asked for
 STILL_FRAMES = 3  # a query this short is a pose
 LONG_TAKE = 450  # frames by which a clip outlasts the query before only parts of it are aligned
-GIST_FLOOR, GIST_POWER = 0.3, 0.7
+GIST_FLOOR, GIST_POWER = 0.3, 1.8
 COST_SCALE = 3.0  # the cost at which the score has fallen to 1/e
 
 
@@ -33,6 +34,10 @@ class Found(NamedTuple):
     mirrored: bool = False
 
 
+def _gist(summaries: Summaries) -> np.ndarray:
+    return np.concatenate([0.8 * gist(summaries), summaries["course"]], dtype=np.float32)
+
+
 class _Probe:
     """One example, compared with one clip after another."""
 
@@ -41,7 +46,7 @@ class _Probe:
         mask = frame_mask(body, len(example.motion) <= STILL_FRAMES)
         self.aligner = make_aligner(example.motion, mask)
         self.values = None if mask is None else window_values(mask)
-        self.gist = gist(example.vectors.summaries)
+        self.gist = _gist(example.vectors.summaries)
 
     def _stretches(self, clip: Clip, windows: np.ndarray, count: int) -> list[tuple[int, int]]:
         length, model = len(self.example.motion), self.snapshot.model
@@ -71,18 +76,15 @@ class _Probe:
                 if self.values is None and clip.length > 2 * len(self.example.motion) + LONG_TAKE // 2:
                     summaries = self._summarise(clip, vectors.windows, frames, match, low)
                 # Alignment looks at one moment at a time; the gist adds whether the whole is the same kind of action.
-                apart = 1.0 if self.values is not None else math.dist(self.gist.tolist(), gist(summaries).tolist())
+                apart = 1.0 if self.values is not None else float(norm(self.gist - _gist(summaries)))
                 score = math.exp(-match.cost * (GIST_FLOOR + apart) ** GIST_POWER / COST_SCALE)
                 found.append(Found(score, row, low + match.start, low + match.end, self.example.mirrored))
         return found
 
-    def _summarise(
-        self, clip: Clip, windows: np.ndarray, frames: np.ndarray, match: Match, low: int
-    ) -> dict[str, np.ndarray]:
+    def _summarise(self, clip: Clip, windows: np.ndarray, frames: np.ndarray, match: Match, low: int) -> Summaries:
         first = min((low + match.start) * len(windows) // clip.length, len(windows) - 1)
         own = windows[first : max((low + match.end) * len(windows) // clip.length, first + 1)]
-        return {
-            "action": action_summary(frames[match.start : match.end]),
+        return doing_summaries(frames[match.start : match.end]) | {
             "motion": window_gist(own, self.snapshot.model),
         }
 

@@ -76,7 +76,7 @@ def _ridge(summaries: Summaries, truth: np.ndarray, classes: list[str], recipe: 
     )
 
 
-def _folds(truth: np.ndarray, clips: np.ndarray) -> np.ndarray:
+def deal_folds(truth: np.ndarray, clips: np.ndarray) -> np.ndarray:
     """Deal the clips of each class round the folds; the ranges of one clip stay together."""
     _, first, which = np.unique(clips, return_index=True, return_inverse=True)
     turns = np.argsort(np.argsort(truth[first], kind="stable"))
@@ -86,7 +86,7 @@ def _folds(truth: np.ndarray, clips: np.ndarray) -> np.ndarray:
 def fit_tagger(summaries: Summaries, labels: Sequence[str], clips: Sequence[str]) -> Tagger:
     """`clips` names each example's recording. Needs at least two classes."""
     names, truth = np.unique(labels, return_inverse=True)
-    classes, folds = names.tolist(), _folds(truth, np.array(clips))
+    classes, folds = names.tolist(), deal_folds(truth, np.array(clips))
     if not folds.any():  # all from one take: nothing can be held out
         return _calibrated(_ridge(summaries, truth, classes, RECIPES[0]), np.zeros((0, len(classes))), truth[:0])
     held_out = np.zeros((len(RECIPES), len(truth), len(classes)), np.float32)

@@ -1,0 +1,106 @@
+"""Train a network on a labelled folder. No index is touched."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import xxhash
+
+from mocapstyle.choices import Form, TrainingOptions
+from mocapstyle.errors import MocapError
+from mocapstyle.images.forms import pose_to_image
+from mocapstyle.models.device import choose_device
+from mocapstyle.models.model import read_model
+from mocapstyle.motion.motion import Motion
+from mocapstyle.operations.context import Context
+from mocapstyle.rig.load import load_characters
+from mocapstyle.search.example import check_frames
+from mocapstyle.store.files import file_digest
+from mocapstyle.tagging.locate import locate_rows
+from mocapstyle.tagging.table import Row, read_table, tidy
+
+if TYPE_CHECKING:
+    from mocapstyle.training.classifier import Classifier, Examples
+    from mocapstyle.training.loop import History
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    kind: str
+    classes: list[str]
+    truth: np.ndarray
+    motions: list[Motion]
+    recordings: list[str]  # the same for all the ranges and copies of one file
+    rows: list[Row]
+
+
+def read_labelled(context: Context, source: Path, kind: str, also: Sequence[str] = ()) -> Labelled:
+    """The clips that have a label of this kind, from a CSV file or a folder's `labels.csv`."""
+    table, kind = source / "labels.csv" if source.is_dir() else source, tidy(kind).lower()
+    rows, unmatched = locate_rows([row for row in read_table(table, [kind, *also]) if kind in row.labels], table)
+    for each in unmatched:
+        context.warn(f"not used: {each.reason}")
+    motions, used, corrections = [], [], context.corrections()
+    for done, row in enumerate(rows, start=1):
+        try:
+            characters = load_characters(row.file, corrections)
+            if row.character >= len(characters):
+                raise MocapError(f"{row.file} has no character {row.character}")
+            motion, timing = characters[row.character].motion, characters[row.character].timing
+            motions.append(motion[slice(*timing.from_source(*check_frames((row.start, row.end), timing, row.file)))])
+            used.append(row)
+        except MocapError as error:
+            context.warn(f"not used: {row.where}: {error}")
+        context.progress("Reading", done, len(rows))
+    _, first, truth = np.unique([row.labels[kind].casefold() for row in used], return_index=True, return_inverse=True)
+    if len(first) < 2:
+        raise MocapError(f"{table} gives fewer than two different labels of {kind!r} to readable files; add more")
+    return Labelled(
+        kind, [used[row].labels[kind] for row in first], truth, motions, [file_digest(row.file) for row in used], used
+    )
+
+
+def to_examples(data: Labelled, options: TrainingOptions) -> "Examples":
+    from mocapstyle.training.classifier import Examples
+
+    return Examples([pose_to_image(motion.pose, Form(options.form)) for motion in data.motions], data.truth)
+
+
+def fit_network(
+    context: Context,
+    examples: "Examples",
+    options: TrainingOptions,
+    checkpoint: Path,
+    held_out: "Examples | None" = None,
+) -> "tuple[Classifier, History]":
+    from mocapstyle.training.classifier import SCRATCH_RATE, TUNING_RATE, train_classifier
+    from mocapstyle.training.loop import Schedule
+
+    shipped = read_model()
+    base = None if options.scratch or options.form != shipped.form else shipped
+    recipe = xxhash.xxh3_64(f"{options} {base and base.digest} {examples.truth.tolist()}".encode())
+    for image in examples.images:
+        recipe.update(image.tobytes())
+    checkpoint.parent.mkdir(parents=True, exist_ok=True)
+    if checkpoint.exists():
+        context.warn(f"Resuming from {checkpoint}")
+    rate = TUNING_RATE if base else SCRATCH_RATE
+    schedule = Schedule(
+        options.steps, rate, options.seed, choose_device(context.device), checkpoint, recipe.hexdigest()
+    )
+    return train_classifier(examples, options.window, schedule, base, held_out, context.progress)
+
+
+def train(context: Context, source: Path, kind: str, output: Path, options: TrainingOptions) -> Path:
+    if output.exists():
+        raise MocapError(f"{output} already exists; name another file, or delete it first")
+    data = read_labelled(context, source, kind)
+    from mocapstyle.training.classifier import save_classifier
+
+    examples, checkpoint = to_examples(data, options), output.with_name(output.name + ".checkpoint")
+    classifier, _ = fit_network(context, examples, options, checkpoint)
+    save_classifier(classifier, examples, Form(options.form), data.kind, data.classes, output)
+    checkpoint.unlink()
+    return output
