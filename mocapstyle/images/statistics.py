@@ -8,7 +8,7 @@ from mocapstyle.motion.skeleton import NAMES, joints, pose_to_directions
 from mocapstyle.motion.timing import FPS
 from mocapstyle.motion.vectors import norm
 
-_FREE = [joint for joint, name in enumerate(NAMES) if "hip" not in name and name != "right_shoulder"]
+FREE = [joint for joint, name in enumerate(NAMES) if "hip" not in name and name != "right_shoulder"]
 _SWINGS = np.array([3 * bone + axis for bone in (1, *range(4, 12)) for axis in (1, 2)])  # of frames.BONES
 _UPPER_TRIANGLE = np.triu_indices(len(_SWINGS))
 
@@ -21,7 +21,7 @@ def _resting_weights() -> tuple[np.ndarray, np.ndarray]:
     for group, side in enumerate(("left", "right"), start=1):
         tests[joints(f"{side}_elbow", f"{side}_wrist"), group] = -1 / 2
         members[joints(f"{side}_elbow", f"{side}_wrist", f"{side}_hand")] = np.eye(3)[group]
-    return tests, members[_FREE].T
+    return tests, members[FREE].T
 
 
 _AT_REST, _SPEAKS_FOR = _resting_weights()
@@ -69,7 +69,7 @@ def manner_summaries(pose: np.ndarray) -> dict[str, np.ndarray]:
     """The range of each joint, its posture when at rest, and how far, fast and sharply it moves."""
     directions = pose_to_directions(pose)
     rotvecs = quaternions_to_rotvecs(directions_to_quaternions(directions))
-    both = np.stack([rotvecs[:, _FREE], directions[:, _FREE]], axis=1)  # (frames, 2, joints, 3)
+    both = np.stack([rotvecs[:, FREE], directions[:, FREE]], axis=1)  # (frames, 2, joints, 3)
     ordered = np.sort(both[:, 0].reshape(len(pose), -1).T, axis=1)
     uprightness = directions[..., 1] @ _AT_REST
     resting = np.exp(8 * (uprightness - uprightness.max(axis=0))) @ _SPEAKS_FOR

@@ -9,6 +9,10 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
+from mocapstyle.gait.cycles import gait_cycles
+from mocapstyle.gait.facts import fact_summary
+from mocapstyle.gait.typical import gait_summaries
+from mocapstyle.images.extremes import extreme_summary
 from mocapstyle.images.forms import pose_to_image, window_columns
 from mocapstyle.images.frames import motion_to_frames
 from mocapstyle.images.statistics import doing_summaries, manner_summaries, window_summaries
@@ -42,11 +46,21 @@ class Draft:
     summaries: Summaries
 
 
+def hand_made(motion: Motion, frames: np.ndarray | None = None) -> Summaries:
+    frames = motion_to_frames(motion) if frames is None else frames
+    summaries = manner_summaries(motion.pose) | doing_summaries(frames) | gait_summaries(gait_cycles(motion.pose))
+    return summaries | {
+        "facts": fact_summary(motion, frames, summaries["affective"][-1]),
+        "extremes": extreme_summary(motion, frames),
+    }
+
+
 def motion_to_draft(motion: Motion, model: Model) -> Draft:
     frames = motion_to_frames(motion)
     columns = window_columns(len(motion), model.window, model.hop)
-    summaries = manner_summaries(motion.pose) | doing_summaries(frames)
-    return Draft(pose_to_image(motion.pose, model.form), columns, window_summaries(frames, columns), summaries)
+    return Draft(
+        pose_to_image(motion.pose, model.form), columns, window_summaries(frames, columns), hand_made(motion, frames)
+    )
 
 
 def stack_summaries(clips: Sequence[Summaries]) -> Summaries:
@@ -83,7 +97,10 @@ def _finish(
         summaries = draft.summaries | {name: values.mean(axis=0) for name, values in learned.items() if values.size}
         windows = np.hstack([draft.windows, _LEARNED_SHARE * learned["motion"]])
         vectors.append(
-            Vectors(windows.astype(np.float16), {name: values.astype(np.float16) for name, values in summaries.items()})
+            Vectors(
+                windows.astype(np.float16),
+                {name: np.clip(values, -6e4, 6e4).astype(np.float16) for name, values in summaries.items()},
+            )
         )
     return vectors
 

@@ -9,11 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import torch
-import xxhash
 from safetensors.numpy import save
 
 from mocapstyle.choices import Form
-from mocapstyle.models.model import FORMAT, Model, is_weight, read_model, read_tensors
+from mocapstyle.models.model import FORMAT, Model, is_weight, read_model, read_tensors, weights_digest
 from mocapstyle.models.resnet import Network
 
 
@@ -46,7 +45,7 @@ def save_model(
     tensors["graph"] = np.frombuffer(graph.SerializeToString(), np.uint8)
     notes = {
         "format": FORMAT,
-        "digest": xxhash.xxh3_64_hexdigest(save(tensors)),
+        "digest": weights_digest(tensors),
         "form": form,
         "window": images.shape[-1],
     }

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import xxhash
 from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
 
 from mocapstyle.choices import Form
 from mocapstyle.errors import MocapError
@@ -62,3 +64,7 @@ def read_tensors(model: Model) -> dict[str, np.ndarray]:
 def is_weight(name: str) -> bool:
     """Whether this tensor is left out of the graph, to be stored once for both runtimes."""
     return name.endswith(("weight_quantized", "head.weight"))
+
+
+def weights_digest(tensors: dict[str, np.ndarray]) -> str:
+    return xxhash.xxh3_64_hexdigest(save(tensors))

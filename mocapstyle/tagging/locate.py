@@ -77,8 +77,12 @@ class Locator:
 def locate_rows(rows: Sequence[Row], table: Path, clips: Sequence[Clip] = ()) -> tuple[list[Row], list[Skipped]]:
     """The rows with their files' true paths, and the rows that match no file."""
     locator, located, unmatched = Locator(table.resolve().parent, clips), [], []
+    copies: dict[str, list[str]] = {}
+    for clip in clips:
+        copies.setdefault(clip.digest, []).append(clip.path)
     for row in rows:
-        if path := locator.find(row.file):
+        path, same = locator.find(row.file), copies.get(row.digest.removeprefix("x"), [])
+        if path := same[0] if same and path not in same else path:
             located.append(row._replace(file=path))
         else:
             unmatched.append(Skipped(row.file, f"{row.where}: no file, or more than one, is called {row.file!r}"))

@@ -1,34 +1,51 @@
 """Every tagger's guesses, and their order of precedence: the user, then what was taught, then the stock taggers."""
 
+import math
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
+from mocapstyle.gait.facts import facts_of
 from mocapstyle.models.embed import Summaries
 from mocapstyle.models.model import Model
+from mocapstyle.models.scaling import chances
+from mocapstyle.models.weights import stock_enabled
 from mocapstyle.results import Tag
 from mocapstyle.store.labels import KEYWORD, Label
-from mocapstyle.tagging.tagger import SURE, Guesses, Tagger, chances
+from mocapstyle.tagging.stock import shipped_stock
+from mocapstyle.tagging.tagger import SURE, Guesses, Tagger
 
-Predictions = dict[str, Guesses]  # by kind
+
+class Predictions(NamedTuple):
+    """For many clips at once."""
+
+    guesses: dict[str, Guesses]  # by kind
+    measures: dict[str, np.ndarray]  # facts, valence and arousal; NaN where there is none
 
 
 def predict(summaries: Summaries, taggers: dict[str, Tagger], model: Model) -> Predictions:
-    predictions: Predictions = {}
     if not summaries:
-        return predictions
+        return Predictions({}, {})
+    guesses, measures = shipped_stock().predict(summaries) if stock_enabled() else ({}, {})
     if model.classes:
-        confidence = chances(summaries["classes"], 1.0, -np.inf).max(axis=1)
-        predictions[model.kind] = Guesses(
+        confidence = chances(summaries["classes"]).max(axis=1)
+        guesses[model.kind] = Guesses(
             model.classes, summaries["classes"].argmax(axis=1), confidence, confidence >= SURE
         )
-    return predictions | {kind: tagger.guess(summaries) for kind, tagger in taggers.items()}
+    guesses |= {kind: tagger.guess(summaries) for kind, tagger in taggers.items()}
+    return Predictions(guesses, measures | facts_of(summaries))
+
+
+def measure_of(predictions: Predictions, name: str, row: int) -> float | None:
+    value = float(predictions.measures[name][row]) if name in predictions.measures else math.nan
+    return None if math.isnan(value) else round(value, 3)
 
 
 def tags_of(predictions: Predictions, row: int, labels: Iterable[Label] = ()) -> dict[str, Tag]:
     """The tags of one clip, given its user's labels."""
     tags = {}
-    for kind, guesses in predictions.items():
+    for kind, guesses in predictions.guesses.items():
         guess = guesses.classes[guesses.best[row]] if guesses.best[row] >= 0 else None
         tags[kind] = Tag(
             guess if guesses.sure[row] else None, round(float(guesses.confidence[row]), 3), guesses.source, guess

@@ -8,9 +8,10 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from mocapstyle.errors import MocapError, UsageError
+from mocapstyle.store.labels import RESERVED
 
 MAX_BYTES = 64 * 2**20
-_PLACES = ("file", "start", "end", "character")
+KEYWORDS, DIGEST, SOURCE = "#keywords", "#digest", " #source"  # columns of an export; a # marks what is not a label
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
@@ -21,6 +22,8 @@ class Row(NamedTuple):
     end: int | None = None
     character: int = 0
     where: str = ""  # for messages
+    keywords: tuple[str, ...] = ()
+    digest: str = ""  # of the file's content, which finds it wherever it has moved
 
 
 def tidy(text: str) -> str:
@@ -93,18 +96,26 @@ def whole_number(cells: dict[str, str], column: str, where: str) -> int | None:
 
 def read_table(path: Path, kinds: Sequence[str] | None = None) -> list[Row]:
     names, records = read_records(path)
-    present = [name for name in names if name not in _PLACES]
+    present = [name for name in names if name not in RESERVED and "#" not in name]
     kinds = [tidy(kind).lower() for kind in kinds] if kinds else present
     if absent := [kind for kind in kinds if kind not in present]:
         raise MocapError(f"{path} has no column {absent[0]!r}; its label columns are: {', '.join(present) or 'none'}")
-    if not kinds:
+    if not kinds and KEYWORDS not in names:
         raise MocapError(f"{path} has no labels; add a column such as 'style' beside 'file'")
     rows = []
     for line, cells in records:
         where = f"{path}, line {line}"
-        start, end, character = (whole_number(cells, column, where) for column in _PLACES[1:])
-        if labels := {kind: tidy(cells[kind]) for kind in kinds if cells.get(kind)}:
-            rows.append(Row(cells.get("file", ""), labels, start, end, character or 0, where))
+        start, end, character = (whole_number(cells, column, where) for column in RESERVED[1:])
+        # In an export, a label is the user's unless its source says that it was predicted.
+        own = [kind for kind in kinds if cells.get(kind) and cells.get(kind + SOURCE, "").lower() in ("", "user")]
+        keywords = tuple(
+            filter(None, map(tidy, next(csv.reader([tidy(cells.get(KEYWORDS, ""))], skipinitialspace=True))))
+        )
+        if own or keywords:
+            labels = {kind: tidy(cells[kind]) for kind in own}
+            rows.append(
+                Row(cells.get("file", ""), labels, start, end, character or 0, where, keywords, cells.get(DIGEST, ""))
+            )
     return rows
 
 

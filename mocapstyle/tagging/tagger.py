@@ -1,5 +1,6 @@
 """A tagger for one kind of label: ridge regression on clip summaries, calibrated on held-out clips."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -7,16 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from mocapstyle.models.embed import Summaries, pick
-from mocapstyle.models.scaling import Recipe, Scaling, fit_scaling, join
+from mocapstyle.models.scaling import Recipe, Scaling, chances, fit_scaling, join
 from mocapstyle.motion.vectors import unit
 
 # Whether a kind of label is about manner or about action is decided by which fits held-out clips better.
 RECIPES: tuple[Recipe, ...] = (
-    {"range": 1, "rest": 0.8, "energy": 0.6, "sharpness": 0.7, "style": 0.6, "performer": 0.4},
+    {"range": 1, "rest": 1, "energy": 0.6, "sharpness": 0.9, "style": 1, "performer": 0.6},
     {"action": 1, "motion": 0.5, "range": 0.3, "energy": 0.3},
 )
 RIDGE = 0.1
-STRANGER = 0.45  # a lead over chance of less than this share of the usual one means "none of these"
+SQUASH = 2.0  # standard deviations; an action that was never taught throws some values far out
+STRANGER = 0.4  # below this share of the familiarity usual among held-out clips, a clip is "none of these"
 SURE = 0.5  # below this confidence the label is withheld
 
 
@@ -38,41 +40,66 @@ class Tagger:
     scale: np.ndarray
     weights: np.ndarray  # (values, classes)
     bias: np.ndarray
-    sharpness: float = 1.0
-    stranger: float = 0.0  # the score of "none of these"
-    accuracy: float = 0.0
+    centres: np.ndarray  # (classes, values)
+    spreads: np.ndarray  # (classes, values): variances
+    telling: np.ndarray  # (values,): how well each separates the classes
+    sharpness: float = 6.0
+    usual: float = 0.0  # the median familiarity of held-out clips; 0 if none could be held out
+    accuracy: float = math.nan
 
-    def scores(self, summaries: Summaries) -> np.ndarray:
-        """(clips, classes): about 1 for the right class and 0 for the others, less their mean."""
-        return unit(Scaling(self.mean, self.scale)(join(summaries, self.recipe))) @ self.weights + self.bias
+    def judge(self, summaries: Summaries) -> tuple[np.ndarray, np.ndarray]:
+        """Scores (clips, classes), near 1 for the right class and 0 for others, less their mean; and familiarity.
+
+        A clip is familiar when one class wins clearly and the clip also has that class's telling values. A stranger
+        may resemble one class most, but seldom does both.
+        """
+        values = _values(summaries, self.recipe, Scaling(self.mean, self.scale))
+        scores = unit(values) @ self.weights + self.bias
+        best, (second, first) = scores.argmax(axis=1), np.sort(scores, axis=1)[:, -2:].T
+        misfit = np.minimum((values - self.centres[best]) ** 2 / self.spreads[best], 12) @ self.telling
+        return scores, (2 * first - second) / (misfit + 0.02)
 
     def guess(self, summaries: Summaries) -> Guesses:
-        scores = self.scores(summaries)
-        confidence = chances(scores, self.sharpness, self.stranger).max(axis=1)
+        scores, familiarity = self.judge(summaries)
+        known = 0.5 + 0.5 * np.tanh((familiarity / self.usual - STRANGER) / 0.15) if self.usual else 1
+        confidence = chances(scores, self.sharpness).max(axis=1) * known
         return Guesses(self.classes, scores.argmax(axis=1), confidence, confidence >= SURE)
 
 
-def chances(scores: np.ndarray, sharpness: float, stranger: float) -> np.ndarray:
-    top = np.maximum(scores.max(axis=1, keepdims=True), stranger)
-    odds = np.exp(sharpness * (scores - top))
-    return odds / (odds.sum(axis=1, keepdims=True) + np.exp(sharpness * (stranger - top)))
+def _values(summaries: Summaries, recipe: Recipe, scaling: Scaling) -> np.ndarray:
+    widths = [summaries[name].shape[1] for name in recipe]
+    limits = np.repeat(SQUASH * np.array(list(recipe.values())) / np.sqrt(widths), widths).astype(np.float32)
+    return np.tanh(scaling(join(summaries, recipe)) / limits) * limits
 
 
 def _ridge(summaries: Summaries, truth: np.ndarray, classes: list[str], recipe: Recipe) -> Tagger:
     scaling = fit_scaling(summaries, recipe)
-    x = unit(scaling(join(summaries, recipe)))
-    # Every class weighs the same, however many examples it has.
-    share = 1 / np.bincount(truth)[truth]
-    share = (share / share.mean()).astype(np.float32)
-    y = np.eye(len(classes), dtype=np.float32)[truth] - np.float32(1 / len(classes))
+    values, members = _values(summaries, recipe, scaling), np.eye(len(classes), dtype=np.float32)[truth]
+    counts = np.maximum(members.sum(axis=0), 1)
+    share = 1 / counts[truth] / (1 / counts[truth]).mean()  # every class weighs the same
+    x, y = unit(values), members - np.float32(1 / len(classes))
     centre, offset = share @ x / len(x), share @ y / len(x)
     x, y = (x - centre) * np.sqrt(share)[:, None], (y - offset) * np.sqrt(share)[:, None]
     ridge = RIDGE * np.eye(min(x.shape), dtype=np.float32)
     weights = (
         x.T @ np.linalg.solve(x @ x.T + ridge, y) if len(x) < x.shape[1] else np.linalg.solve(x.T @ x + ridge, x.T @ y)
     )
+
+    centres = members.T @ values / counts[:, None]
+    errors = (values - centres[truth]) ** 2
+    pooled = errors.mean(axis=0) + (values.var(axis=0) + 0.2 * values.var()) * 2 / len(values) + 1e-9
+    spreads = 0.6 * members.T @ errors / counts[:, None] + 0.4 * pooled
+    telling = np.minimum(centres.var(axis=0) / pooled, 3) + 1e-6
     return Tagger(
-        classes, recipe, scaling.mean, scaling.scale, np.ascontiguousarray(weights), offset - centre @ weights
+        classes,
+        recipe,
+        scaling.mean,
+        scaling.scale,
+        weights,
+        offset - centre @ weights,
+        centres,
+        spreads,
+        telling / telling.sum(),
     )
 
 
@@ -88,27 +115,28 @@ def fit_tagger(summaries: Summaries, labels: Sequence[str], clips: Sequence[str]
     names, truth = np.unique(labels, return_inverse=True)
     classes, folds = names.tolist(), deal_folds(truth, np.array(clips))
     if not folds.any():  # all from one take: nothing can be held out
-        return _calibrated(_ridge(summaries, truth, classes, RECIPES[0]), np.zeros((0, len(classes))), truth[:0])
-    held_out = np.zeros((len(RECIPES), len(truth), len(classes)), np.float32)
+        return _ridge(summaries, truth, classes, RECIPES[0])
+    scores, familiarity = np.zeros((len(RECIPES), len(truth), len(classes))), np.zeros((len(RECIPES), len(truth)))
     for fold in np.unique(folds):
-        rest, out = pick(summaries, folds != fold), pick(summaries, folds == fold)
+        out = folds == fold
+        rest, held = pick(summaries, ~out), pick(summaries, out)
         for number, recipe in enumerate(RECIPES):
-            held_out[number, folds == fold] = _ridge(rest, truth[folds != fold], classes, recipe).scores(out)
-    errors = ((held_out + 1 / len(classes) - np.eye(len(classes))[truth]) ** 2).sum(axis=(1, 2))
-    best = int(errors.argmin())
-    return _calibrated(_ridge(summaries, truth, classes, RECIPES[best]), held_out[best], truth)
+            scores[number, out], familiarity[number, out] = _ridge(rest, truth[~out], classes, recipe).judge(held)
+    best = int(((scores + 1 / len(classes) - np.eye(len(classes))[truth]) ** 2).sum(axis=(1, 2)).argmin())
+    return replace(
+        _ridge(summaries, truth, classes, RECIPES[best]),
+        sharpness=_sharpness(scores[best], truth),
+        usual=max(float(np.median(familiarity[best])), 1e-6),
+        accuracy=float((scores[best].argmax(axis=1) == truth).mean()),
+    )
 
 
-def _calibrated(tagger: Tagger, scores: np.ndarray, truth: np.ndarray) -> Tagger:
-    if not len(truth):
-        return replace(tagger, sharpness=6.0, stranger=0.3, accuracy=float("nan"))
-    stranger = STRANGER * max(float(np.median(scores.max(axis=1))), 0.05)
+def _sharpness(scores: np.ndarray, truth: np.ndarray) -> float:
+    """The factor at which held-out confidences come truest."""
     doubt = 1 / (len(truth) + 2)  # a few right answers do not prove certainty
 
     def loss(sharpness: float) -> float:
-        right = np.clip(chances(scores, sharpness, stranger)[np.arange(len(truth)), truth], 1e-6, 1 - 1e-6)
+        right = np.clip(chances(scores, sharpness)[np.arange(len(truth)), truth], 1e-6, 1 - 1e-6)
         return -float(((1 - doubt) * np.log(right) + doubt * np.log(1 - right)).mean())
 
-    sharpness = min(np.geomspace(1, 40, 25).tolist(), key=loss)
-    accuracy = float((scores.argmax(axis=1) == truth).mean())
-    return replace(tagger, sharpness=sharpness, stranger=stranger, accuracy=accuracy)
+    return min(np.geomspace(1, 40, 25).tolist(), key=loss)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mocapstyle.models.embed import Summaries, stack_summaries
+from mocapstyle.store.catalog import LOST
 from mocapstyle.store.labels import Label, read_labels, read_taught
 from mocapstyle.store.snapshot import Snapshot
 from mocapstyle.tagging.tagger import Tagger, fit_tagger
@@ -40,7 +41,11 @@ def fit_taught(snapshot: Snapshot) -> dict[str, Tagger]:
     clips = snapshot.by_id
     # In order of content, so that neither file names nor the order of indexing has any say.
     labels = sorted(
-        (label for label in labels if label.clip in clips and label.start < clips[label.clip].frames),
+        (
+            label
+            for label in labels
+            if label.clip in clips and label.start < clips[label.clip].frames and clips[label.clip].reader != LOST
+        ),
         key=lambda label: (clips[label.clip].digest, clips[label.clip].character, label[1:]),
     )
     taggers = {}

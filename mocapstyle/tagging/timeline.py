@@ -25,7 +25,7 @@ def timeline(
     middles = columns[:, STRETCH // 2]
     edges = [0, *((middles[:-1] + middles[1:]) // 2).tolist(), len(motion)]
     spans = []
-    for kind, guesses in predict(summaries).items():
+    for kind, guesses in predict(summaries).guesses.items():
         best = np.where(guesses.sure, guesses.best, -1)
         for index in range(1, len(best) - 1):
             if best[index - 1] == best[index + 1]:  # one second of something else is a flicker

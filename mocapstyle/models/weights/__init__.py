@@ -1,5 +1,6 @@
 """The shipped weights."""
 
+import os
 from pathlib import Path
 
 WEIGHTS = Path(__file__).parent
@@ -7,7 +8,18 @@ FEATURES_VERSION = 1  # raise it when the hand-made features change; indexes the
 DERIVED_VERSION = 1  # raise it when the same vectors would give other tags or another style embedding
 
 
+def stock_enabled() -> bool:
+    """The stock taggers learnt from research-only data; MOCAPSTYLE_STOCK=off leaves them out."""
+    return os.environ.get("MOCAPSTYLE_STOCK", "on").strip().lower() not in ("off", "0", "no", "false")
+
+
+def tagging_id() -> str:
+    """Names all that decides tags and embeddings once the vectors are made."""
+    stock = (WEIGHTS / "stock.safetensors").stat().st_size if stock_enabled() else 0
+    return f"{DERIVED_VERSION}-{stock:x}"
+
+
 def release_stamp() -> str:
     """Changes whenever this installation may embed or tag differently, and costs no reading of weights."""
     times = [path.stat().st_mtime_ns for path in sorted(WEIGHTS.glob("*.safetensors"))]
-    return f"{FEATURES_VERSION} {DERIVED_VERSION} {times}"
+    return f"{FEATURES_VERSION} {tagging_id()} {times}"

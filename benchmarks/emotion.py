@@ -1,0 +1,175 @@
+"""Emotion from gait, and the stock tags on sets that they never saw: `python -m benchmarks.emotion`."""
+
+import argparse
+import csv
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from sklearn.decomposition import PCA
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+from sklearn.metrics import balanced_accuracy_score, confusion_matrix
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
+from sklearn.svm import SVC
+
+from benchmarks.corpus import corpus, print_table
+from mocapstyle.gait.affective import affective_features
+from mocapstyle.gait.typical import PHASES, whole_cycles
+from mocapstyle.images.draw import new_figure, save_figure
+from mocapstyle.models.embed import pick
+from mocapstyle.motion.timing import FPS
+from mocapstyle.motion.vectors import sample
+from mocapstyle.tagging.stock import AROUSAL, EMOTIONS, OTHER, VALENCE, emotion_features
+from mocapstyle.training.charts import save_confusion
+from mocapstyle.training.emotion_gait import gaits_to_summaries
+from mocapstyle.training.gait import GENTLE, PUBLISHED, deep_features, fit_forest, fit_lstms
+from mocapstyle.training.stock import Source, read_sources, train_stock
+
+FOLDINGS = ("fold", "walker_fold")
+
+
+def cross_validate(pictures: Path) -> None:
+    gaits = np.load(corpus() / "emotion-gait" / "gaits.npz")
+    truth = np.searchsorted(EMOTIONS, gaits["emotion"])
+    tests = [gaits[folding] == fold for folding in FOLDINGS for fold in range(10)]
+    trains = [np.flatnonzero(~test) for test in tests]
+
+    raw = [gait[:length] for gait, length in zip(gaits["positions"], gaits["length"], strict=True)]
+    affective = np.stack([affective_features(gait, len(gait) / FPS) for gait in raw])
+    cycles = np.stack([sample(gait, np.linspace(0, len(gait) - 1, PHASES)).reshape(PHASES, -1) for gait in raw])
+    lstm = fit_lstms(cycles, truth, trains, PUBLISHED)
+    deep = deep_features(lstm, cycles)
+    with torch.no_grad():
+        alone = torch.baddbmm(lstm.prior, torch.from_numpy(deep), lstm.outward).numpy()
+    summaries = gaits_to_summaries(gaits["positions"], gaits["length"])
+    typical = whole_cycles(summaries).reshape(len(truth), PHASES, -1)
+    our_deep = deep_features(fit_lstms(typical, truth, trains, GENTLE), typical)
+
+    def published(model: Any, with_deep: bool = True) -> Callable[[int], np.ndarray]:
+        def run(fold: int) -> np.ndarray:
+            x = np.hstack([affective, deep[fold]]) if with_deep else affective
+            return np.eye(4)[
+                make_pipeline(MinMaxScaler((-1, 1)), model).fit(x[trains[fold]], truth[trains[fold]]).predict(x)
+            ]
+
+        return run
+
+    def ours(fold: int) -> np.ndarray:
+        x = emotion_features(summaries, our_deep[fold])
+        return fit_forest(x[trains[fold]], truth[trains[fold]]).chances(x)
+
+    forest = RandomForestClassifier(10, max_depth=5, random_state=0)
+    methods = [
+        ("LSTM alone", alone.__getitem__, "0.555"),
+        ("29 features alone, the paper's forest", published(forest, False), "0.681"),
+        ("both, RBF SVM", published(SVC()), "0.700"),
+        ("both, linear SVM", published(SVC(kernel="linear")), "0.710"),
+        ("both, the paper's forest", published(forest), "0.801"),
+        ("29 features, 300 extra trees (baseline)", published(ExtraTreesClassifier(300, random_state=0), False), ""),
+        ("mocapstyle's recipe", ours, ""),
+    ]
+    rows, chances = [], np.zeros((len(FOLDINGS), len(truth), 4))
+    for name, method, paper in methods:
+        for fold, test in enumerate(tests):
+            chances[fold // 10, test] = method(fold)[test]
+        guesses = chances.argmax(axis=2)
+        rows.append(
+            [
+                name,
+                *(f"{(each == truth).mean():.3f} ({balanced_accuracy_score(truth, each):.3f})" for each in guesses),
+                paper,
+            ]
+        )
+    rows += [["floor", "0.629", "0.620", ""], ["target", "0.80", "0.75", ""]]
+    print_table(
+        "Accuracy (balanced accuracy)", ("Method", "Random folds", "Walker folds", "Paper, on 4 times the data"), rows
+    )
+    _ratings(chances[1])
+    counts = confusion_matrix(truth, guesses[1])
+    print_table(
+        "Confusion, walker folds",
+        ("True", *EMOTIONS),
+        [[name, *row] for name, row in zip(EMOTIONS, counts, strict=True)],
+    )
+    pictures.mkdir(parents=True, exist_ok=True)
+    save_confusion(counts, EMOTIONS, "emotion, walker folds", pictures / "emotion-confusion.png")
+    _scatter(our_deep[0], truth, tests[0], pictures / "emotion-pca.png")
+
+
+def _ratings(chances: np.ndarray) -> None:
+    with (corpus() / "emotion-gait" / "ratings.csv").open(encoding="utf-8", newline="") as stream:
+        rows = list(csv.DictReader(stream))
+    rated, held_out = (
+        np.array([[float(row[name]) for name in EMOTIONS] for row in rows]),
+        chances[[int(row["gait"]) for row in rows]],
+    )
+    correlations = [float(np.corrcoef(rated @ axis, held_out @ axis)[0, 1]) for axis in (VALENCE, AROUSAL)]
+    print_table(
+        f"Correlation with the ratings of {len(rows)} gaits, walker folds", ("Valence", "Arousal"), [correlations]
+    )
+
+
+def _scatter(deep: np.ndarray, truth: np.ndarray, held_out: np.ndarray, path: Path) -> None:
+    points, figure = PCA(2).fit_transform(deep), new_figure(6, 5)
+    axes = figure.subplots()
+    for number, name in enumerate(EMOTIONS):
+        own = truth == number
+        axes.scatter(*points[own].T, s=np.where(held_out[own], 60, 12), label=name)
+    axes.set_title("Deep features of one fold; large points were held out")
+    axes.legend()
+    save_figure(figure, path)
+
+
+def _held_out_rows(sources: list[Source], source: Source, kinds: tuple[str, ...]) -> list[list[object]]:
+    count = len(source.actions) // 2  # the rest are mirror images
+    stock = train_stock([each for each in sources if each is not source])
+    guesses, rows = stock.predict(pick(source.summaries, slice(count)))[0], []
+    for kind in kinds:
+        own = guesses[kind]
+        truths = source.actions[:count] if kind == "action" else [{style} for style in source.styles[:count]]
+        known = np.array([bool(truth & (set(own.classes) - {OTHER})) for truth in truths])
+        # An emotion cannot be checked on a clip whose label, such as "old", is no emotion.
+        given = own.sure & (known if kind == "emotion" else np.array([bool(truth) for truth in truths]))
+        right = np.array([own.classes[best] in truth for best, truth in zip(own.best, truths, strict=True)])
+        precision = float(right[given].mean()) if given.any() else "-"
+        rows.append(
+            [
+                source.name,
+                kind,
+                int(given.sum()),
+                precision,
+                "0.90" if kind == "action" else "0.80",
+                float(given[known].mean()),
+            ]
+        )
+    return rows
+
+
+def leave_sets_out() -> None:
+    sources, rows = read_sources(corpus()), []
+    for name in ("xia", "bandai1", "accad", "hdm05"):
+        source = next(each for each in sources if each.name == name)
+        rows += _held_out_rows(sources, source, ("action",) if name in ("accad", "hdm05") else ("style", "emotion"))
+    print_table(
+        "Stock tags on a set left out of training",
+        ("Set", "Kind", "Tags given", "Precision", "Target", "Coverage (0.50)"),
+        rows,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=("gaits", "stock"))
+    parser.add_argument("--pictures", type=Path, default=Path("runs"))
+    args = parser.parse_args()
+    if args.only != "stock":
+        cross_validate(args.pictures)
+    if args.only != "gaits":
+        leave_sets_out()
+
+
+if __name__ == "__main__":
+    main()

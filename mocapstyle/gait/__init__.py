@@ -1,0 +1,1 @@
+"""Gait cycles and their features, as plain functions on arrays."""

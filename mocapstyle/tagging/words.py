@@ -1,0 +1,33 @@
+"""Words that mean the same tag."""
+
+_SAME = {
+    "neutral": "normal plain",
+    "old": "elderly aged senior",
+    "sad": "depressed miserable unhappy gloomy dejected",
+    "angry": "mad furious aggressive anger",
+    "happy": "cheerful joyful joy",
+    "childlike": "childish child kid",
+    "proud": "confident",
+    "tired": "exhausted weary",
+    "feminine": "female",
+    "masculine": "masculinity male",
+    "active": "energetic lively",
+    "walk": "walks walking stroll",
+    "run": "runs running jog jogging sprint dash",
+    "jump": "jumps jumping hop hopping leap",
+    "kick": "kicks kicking",
+    "punch": "punches punching jab",
+    "dance": "dances dancing",
+    "wave": "waves waving",
+    "idle": "stand standing",
+    "crouch": "crouching squat",
+    "lie": "lying",
+    "crawl": "crawling",
+    "bow": "bowing",
+    "reach": "reaching",
+    "skip": "skipping",
+    "sidestep": "strafe",
+    "loop": "loops looping cycle",
+    "in-place": "inplace in_place",
+}
+SYNONYMS = {word: main for main, words in _SAME.items() for word in words.split()}
