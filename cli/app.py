@@ -8,7 +8,7 @@ import typer
 
 from mocapstyle import __version__
 from mocapstyle.errors import MocapError, UsageError
-from mocapstyle_cli import demo, index, inspect, search, tag, train
+from mocapstyle_cli import demo, dupes, export, index, inspect, maintain, search, serve, tag, train
 from mocapstyle_cli.options import Index
 from mocapstyle_cli.output import warn
 
@@ -18,19 +18,26 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command(cls=search.SearchCommand)(search.search)
 for command in (
     index.index,
-    search.search,
     tag.tag,
     tag.teach,
     inspect.inspect,
     inspect.image,
     index.info,
+    serve.serve,
+    dupes.dupes,
+    export.export,
+    maintain.check,
+    maintain.relocate,
+    maintain.forget,
     train.train,
     train.evaluate,
     demo.demo,
 ):
     app.command()(command)
+app.command("import")(export.import_)
 
 
 def _show_version(wanted: bool) -> None:

@@ -63,6 +63,7 @@ def info(index: Index = None, json: Json = False) -> None:
         say(f"folder   {folder}{' (offline)' * (folder in facts.offline)}")
     say(f"labels   {facts.labels}; taught: {', '.join(facts.taught) or 'nothing yet'}")
     say("encoder  ResNet-50 on {form} images of {window} frames, {origin}".format(**facts.model))
+    say(f"stock    {facts.stock}")
     for path in facts.missing:
         say(f"missing  {path} (its labels are kept)")
     for skipped in facts.skipped:

@@ -8,10 +8,10 @@ import typer
 from mocapstyle import Library
 from mocapstyle.choices import Form
 from mocapstyle.rig.corrections import FILE_NAME
-from mocapstyle_cli.options import Frames, Index, Json, parse_frames
+from mocapstyle_cli.options import Character, Frames, Index, Json, parse_frames
 from mocapstyle_cli.output import print_json, print_table, say, warn
 
-File = Annotated[Path, typer.Argument(help="A BVH file.")]
+File = Annotated[Path, typer.Argument(help="A BVH file or a video.")]
 Output = Annotated[
     Path | None,
     typer.Option("--output", "-o", help="The picture to write. Default: named after the file, in this folder."),
@@ -23,15 +23,21 @@ def inspect(
     picture: Annotated[Path | None, typer.Argument(help="The same as --output.", hidden=True)] = None,
     plot: Annotated[bool, typer.Option("--plot", help="Draw the source and canonical poses side by side.")] = False,
     output: Output = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE.bvh", help="Write the canonical poses as a new BVH file.")
+    ] = None,
+    character: Character = None,
     index: Index = None,
     json: Json = False,
 ) -> None:
     """Show how a file is read, and which of its joints are taken for which."""
     library = Library(index, warn=warn)
     picture = output or picture or (Path(f"{file.stem}-mapping.png") if plot else None)
-    found = library.inspect(file, plot=picture)
+    found = library.inspect(file, plot=picture, save=save, character=character or 0)
     if picture and found.humanoid:
         warn(f"Wrote {picture}")
+    if save and found.humanoid:
+        warn(f"Wrote {save}")
     if json:
         print_json(found)
         return
@@ -48,7 +54,8 @@ def inspect(
         print_table(header, [(name, *(joints.get(name, "-") for joints in found.characters)) for name in names])
     for note in found.notes:
         say(f"note: {note}")
-    say(f"To correct this rig, add a [{found.rig}] table with up, fps or joints to {library.path / FILE_NAME}")
+    if found.rig != "video":
+        say(f"To correct this rig, add a [{found.rig}] table with up, fps or joints to {library.path / FILE_NAME}")
 
 
 def image(

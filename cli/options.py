@@ -19,6 +19,15 @@ Device = Annotated[str, typer.Option(help="Where the network runs: auto, cpu, mp
 Frames = Annotated[
     str | None, typer.Option(metavar="A:B", help="Frames of the file, from 0, B not included. Either may be left out.")
 ]
+Character = Annotated[
+    int | None,
+    typer.Option(
+        "--character",
+        "--person",
+        min=0,
+        help="Which character of a file, or person in a video, from 0. People go by prominence.",
+    ),
+]
 
 
 def parse_frames(text: str | None) -> tuple[int | None, int | None] | None:

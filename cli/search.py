@@ -1,20 +1,40 @@
 """`search`."""
 
+import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from mocapstyle import Library
 from mocapstyle.choices import BodyPart, By
 from mocapstyle.errors import UsageError
 from mocapstyle.results import Hit
-from mocapstyle_cli.options import Device, Frames, Index, Json, parse_frames
+from mocapstyle_cli.options import Character, Device, Frames, Index, Json, parse_frames
 from mocapstyle_cli.output import labels, print_json, print_table, seconds, short, warn
 
 
+class SearchCommand(TyperCommand):
+    """Lets a term such as -style:old through, which would otherwise be taken for a run of short options."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        valued = {name for option in self.params if not getattr(option, "is_flag", True) for name in option.opts}
+        stop = args.index("--") if "--" in args else len(args)
+        options, negated = [], []
+        for before, word in zip(["", *args], args[:stop], strict=False):
+            is_term = re.match(r"-[^-]", word) and not re.fullmatch(r"-h|-k\d*", word) and before not in valued
+            (negated if is_term else options).append(word)
+        return super().parse_args(ctx, [*options, "--", *negated, *args[stop + 1 :]] if negated else args)
+
+
 def search(
-    like: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="An example. May be repeated.")] = None,
+    terms: Annotated[
+        list[str] | None, typer.Argument(help="Words and fields, such as: sad walk duration:2..6 -style:old")
+    ] = None,
+    like: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="An example, BVH or video. May be repeated.")
+    ] = None,
     frames: Frames = None,
     by: Annotated[By, typer.Option(case_sensitive=False, help="What should be alike.")] = By.MOTION,
     k: Annotated[int, typer.Option("-k", min=1, help="How many clips.")] = 10,
@@ -22,16 +42,25 @@ def search(
     unlike: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="An example of what is not wanted.")] = None,
     mirror: Annotated[bool, typer.Option("--mirror", help="Also match with left and right exchanged.")] = False,
     body: Annotated[BodyPart | None, typer.Option(case_sensitive=False, help="Compare this part only.")] = None,
-    character: Annotated[int, typer.Option(min=0, help="Which character of the example, if it has several.")] = 0,
+    character: Character = None,
+    fold: Annotated[bool, typer.Option("--fold", help="Show copies of one recording as one row.")] = False,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write an animated page that stands alone.")
+    ] = None,
+    save: Annotated[Path | None, typer.Option(metavar="DIR", help="Also write each range as a new BVH file.")] = None,
     paths: Annotated[bool, typer.Option("--paths", help="Print only the paths, one a line, for pipes.")] = False,
     device: Device = "auto",
     index: Index = None,
     json: Json = False,
 ) -> None:
-    """Find clips, and the frames in them, that are like an example."""
+    """Find clips, and the frames in them, by words, by example or by both."""
     if paths and json:
         raise UsageError("choose --paths or --json, not both")
-    hits = Library(index, device=device, warn=warn).search(
+    if not terms and not like:
+        raise UsageError("say what to find: words such as `sad walk`, or an example with --like FILE")
+    library = Library(index, device=device, warn=warn)
+    hits = library.search(
+        terms or (),
         like=like,
         frames=parse_frames(frames),
         by=by,
@@ -40,8 +69,14 @@ def search(
         mirror=mirror,
         body=body,
         unlike=unlike,
-        character=character,
+        character=character or 0,
+        fold=fold,
     )
+    if html:
+        library.save_page(hits, html, " ".join([*(terms or ()), *(f"like {path.name}" for path in like or ())]))
+        warn(f"Wrote {html}")
+    if save:
+        warn(f"Wrote {len(library.save(hits, save))} files in {save}")
     if json:
         print_json({"hits": hits})
     elif not hits:
@@ -55,7 +90,12 @@ def search(
 def show_hits(hits: list[Hit]) -> None:
     rows = []
     for hit in hits:
-        name = short(hit.path, hit.character) + " (mirrored)" * hit.mirrored + " (offline)" * hit.offline
+        name = (
+            short(hit.path, hit.character)
+            + " (mirrored)" * hit.mirrored
+            + " (offline)" * hit.offline
+            + f" (+{len(hit.duplicates)} copies)" * bool(hit.duplicates)
+        )
         rows.append(
             (f"{hit.score:.3f}", f"{hit.start}:{hit.end}", seconds(hit.start, hit.end, hit.fps), name, labels(hit.tags))
         )

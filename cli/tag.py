@@ -7,22 +7,52 @@ import typer
 
 from mocapstyle.errors import UsageError
 from mocapstyle.results import TaggedClip
-from mocapstyle_cli.options import Device, Index, Json
+from mocapstyle_cli.options import Character, Device, Frames, Index, Json, parse_frames
 from mocapstyle_cli.output import open_library, print_json, print_table, say, seconds, short, warn
 
 
 def tag(
     paths: Annotated[
-        list[Path] | None, typer.Argument(help="Files and folders, indexed or not. None: every indexed clip.")
+        list[Path] | None, typer.Argument(help="Files, videos and folders, indexed or not. None: every indexed clip.")
     ] = None,
     timeline: Annotated[bool, typer.Option("--timeline", help="Also show the tags over time.")] = False,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Say what drove the emotion, and draw its saliency.")
+    ] = False,
+    pictures: Annotated[
+        Path, typer.Option("--output", "-o", help="The folder for the pictures of --explain.")
+    ] = Path(),
+    set_: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KIND=LABEL", help="Set a tag of your own.")
+    ] = None,
+    add: Annotated[list[str] | None, typer.Option(metavar="WORD", help="Add a keyword.")] = None,
+    unset: Annotated[
+        list[str] | None, typer.Option(metavar="KIND|WORD", help="Remove a tag or keyword of your own.")
+    ] = None,
+    frames: Frames = None,
+    character: Character = None,
     device: Device = "auto",
     index: Index = None,
     json: Json = False,
 ) -> None:
-    """Show each clip's tags, with how sure they are."""
+    """Show each clip's tags, with how sure they are, or change your own."""
+    if wrong := [text for text in set_ or () if "=" not in text]:
+        raise UsageError(
+            f"--set {wrong[0]} has no kind; write --set style={wrong[0]}, or --add {wrong[0]} for a keyword"
+        )
+    labels = {kind: label for kind, _, label in (text.partition("=") for text in set_ or ())}
     with open_library(index, device) as library:
-        clips = library.tag(paths, timeline=timeline)
+        clips = library.tag(
+            paths,
+            timeline=timeline,
+            explain=explain,
+            pictures=pictures if paths else None,
+            set=labels,
+            add=add or (),
+            unset=unset or (),
+            frames=parse_frames(frames),
+            character=character,
+        )
     if json:
         print_json({"clips": clips})
         return
@@ -35,6 +65,27 @@ def _show(clip: TaggedClip) -> None:
     for kind, each in clip.tags.items():
         label = each.label or (f"unknown (nearest: {each.guess})" if each.guess else "unknown")
         say(f"  {kind:10} {label:28} {each.confidence:.2f}  {each.source}")
+    if clip.valence is not None:
+        say(f"  {'mood':10} valence {clip.valence:+.2f}, arousal {clip.arousal:+.2f}")
+    if clip.explanation:
+        say(
+            f"  {'because':10} {', '.join(clip.explanation)}"
+            + (f" (see {short(clip.saliency)})" if clip.saliency else "")
+        )
+    facts = clip.facts
+    measured = [
+        f"{facts['duration']:.1f} s",
+        f"{facts['speed']:.1f} m/s",
+        facts["cadence"] and f"{facts['cadence']:.0f} steps/min",
+    ]
+    measured += [
+        facts["in_place"] and "in place",
+        facts["loops"] and "loops",
+        facts["turns"] and f"turns {facts['turns']}",
+    ]
+    say(f"  {'facts':10} {', '.join(str(each) for each in measured if each)}")
+    for note in clip.notes:
+        say(f"  {'note':10} {note}")
     if clip.keywords:
         say(f"  {'keywords':10} {', '.join(clip.keywords)}")
     for span in (*clip.ranges, *clip.timeline):

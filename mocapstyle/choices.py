@@ -27,6 +27,7 @@ class By(Choice):
     MOTION = "motion"
     STYLE = "style"
     PERFORMER = "performer"
+    GAIT = "gait"
 
 
 class BodyPart(Choice):

@@ -1,19 +1,31 @@
 """The Python interface. Methods import what they need when called, so that each command starts quickly."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from mocapstyle.choices import BodyPart, By, Form, TrainingOptions
-from mocapstyle.errors import DamagedIndexError
+from mocapstyle.errors import DamagedIndexError, UsageError
 from mocapstyle.models.device import check_name, cores
 from mocapstyle.operations.context import Context
 from mocapstyle.progress import Progress, silent
-from mocapstyle.results import Evaluation, Hit, IndexReport, Info, Inspection, TaggedClip, TeachReport
+from mocapstyle.results import (
+    CheckReport,
+    DuplicateGroup,
+    Evaluation,
+    Hit,
+    ImportReport,
+    IndexReport,
+    Info,
+    Inspection,
+    TaggedClip,
+    TeachReport,
+)
 from mocapstyle.store.location import find_index
 
 if TYPE_CHECKING:
+    from mocapstyle.operations.browsing import Browser
     from mocapstyle.operations.view import View
 
 T = TypeVar("T")
@@ -67,6 +79,7 @@ class Library:
 
     def search(
         self,
+        terms: str | Sequence[str] = (),
         *,
         like: Paths = None,
         frames: Frames | None = None,
@@ -77,11 +90,14 @@ class Library:
         body: str | None = None,
         unlike: Paths = None,
         character: int = 0,
+        fold: bool = False,
     ) -> list[Hit]:
-        """The `k` best clips, with up to `per_clip` ranges of each, best first."""
+        """The `k` best clips among those that fit `terms`, with up to `per_clip` ranges of each, best first."""
         from mocapstyle.operations.searching import Request, search
+        from mocapstyle.search.query import parse_terms
 
         request = Request(
+            parse_terms(terms or ()),
             _listed(like),
             _listed(unlike),
             frames,
@@ -91,16 +107,42 @@ class Library:
             per_clip,
             mirror,
             BodyPart(body) if body else None,
+            fold,
         )
         request.check()
         return self._read(lambda view: search(self._context, view, request))
 
-    def tag(self, paths: Paths = None, *, timeline: bool = False) -> list[TaggedClip]:
-        """The tags of these files and folders, which need not be indexed; with no paths, of every indexed clip."""
+    def tag(
+        self,
+        paths: Paths = None,
+        *,
+        timeline: bool = False,
+        explain: bool = False,
+        pictures: PathLike | None = None,
+        set: Mapping[str, str] | None = None,
+        add: Sequence[str] | str = (),
+        unset: Sequence[str] | str = (),
+        frames: Frames | None = None,
+        character: int | None = None,
+    ) -> list[TaggedClip]:
+        """The tags of these files and folders, which need not be indexed; with no paths, of every indexed clip.
+
+        `set`, `add` and `unset` first change the user's own tags, on `frames` if given. `explain` gives the reasons
+        for an emotion, and draws its saliency in the folder `pictures` if given.
+        """
         from mocapstyle.operations.tagging import tag
 
-        listed = _listed(paths)
-        return self._read(lambda view: tag(self._context, view, listed, timeline), required=not listed)
+        listed, folder = _listed(paths), _path(pictures) if pictures else None
+        if set or add or unset:
+            from mocapstyle.operations.editing import edit_tags
+
+            add, unset = ([words] if isinstance(words, str) and words else words for words in (add, unset))
+            edit_tags(self._context, listed, set or {}, add, unset, frames, character)
+        elif frames:
+            raise UsageError("--frames goes with --set, --add or --unset; --timeline shows tags over time")
+        return self._read(
+            lambda view: tag(self._context, view, listed, timeline, explain, folder, character), required=not listed
+        )
 
     def teach(
         self, labels: PathLike | None = None, *, kinds: Sequence[str] | str = (), pattern: str | None = None
@@ -134,11 +176,14 @@ class Library:
 
         return evaluate(self._context, _path(labels), kind, _path(output), split, network)
 
-    def inspect(self, path: PathLike, *, plot: PathLike | None = None) -> Inspection:
-        """How a file is read and mapped. `plot` names a picture of its source and canonical poses."""
+    def inspect(
+        self, path: PathLike, *, plot: PathLike | None = None, save: PathLike | None = None, character: int = 0
+    ) -> Inspection:
+        """How a file is read and mapped. `plot` names a picture of its source and canonical poses, and `save`
+        a new BVH file of the canonical ones."""
         from mocapstyle.operations.inspection import inspect
 
-        return inspect(self._context, path, _path(plot) if plot else None)
+        return inspect(self._context, path, _path(plot) if plot else None, _path(save) if save else None, character)
 
     def image(
         self,
@@ -158,3 +203,75 @@ class Library:
         from mocapstyle.operations.summary import info
 
         return info(self._context)
+
+    def dupes(self) -> list[DuplicateGroup]:
+        """The groups of clips that are copies of one recording. Nothing is deleted."""
+        from mocapstyle.operations.searching import duplicates
+
+        return self._read(lambda view: duplicates(self._context, view))
+
+    def export_csv(self, path: PathLike | None = None) -> str:
+        """Every clip's tags as CSV, also written to `path` if given."""
+        from mocapstyle.operations.exporting import export_tags
+
+        return self._read(lambda view: export_tags(self._context, view, "csv", _path(path) if path else None))
+
+    def export_json(self, path: PathLike | None = None) -> str:
+        from mocapstyle.operations.exporting import export_tags
+
+        return self._read(lambda view: export_tags(self._context, view, "json", _path(path) if path else None))
+
+    def export_sidecars(self) -> int:
+        """Write each file's tags beside it, and say how many were written."""
+        from mocapstyle.operations.exporting import export_sidecars
+
+        return self._read(lambda view: export_sidecars(self._context, view))
+
+    def import_tags(self, source: PathLike) -> ImportReport:
+        """Restore users' own tags from a CSV or JSON export, or from the sidecar files under a folder."""
+        from mocapstyle.operations.editing import import_tags
+
+        return import_tags(self._context, _path(source))
+
+    def save(self, hits: Sequence[Hit], folder: PathLike) -> list[Path]:
+        """Write each hit's range as a new BVH file on its original rig."""
+        from mocapstyle.operations.exporting import save_ranges
+
+        return save_ranges(self._context, hits, _path(folder))
+
+    def save_page(self, hits: Sequence[Hit], path: PathLike, title: str = "") -> None:
+        """Write the hits as one animated page that needs no other file."""
+        from mocapstyle.operations.exporting import save_page
+
+        self._read(lambda view: save_page(view, hits, _path(path), title))
+
+    def export_blender(self, folder: PathLike, *, blender: PathLike | None = None) -> int:
+        """Make a Blender asset library of every clip, by running Blender, and say how many actions it holds."""
+        from mocapstyle.operations.exporting import export_blender
+
+        return self._read(lambda view: export_blender(self._context, view, _path(folder), blender))
+
+    @property
+    def browser(self) -> "Browser":
+        """Poses, facets and queues by clip id, as the web app needs them."""
+        from mocapstyle.operations.browsing import Browser
+
+        return Browser(self._context)
+
+    def check(self, *, repair: bool = False) -> CheckReport:
+        """Find the index's damaged and missing files, and with `repair` rebuild them."""
+        from mocapstyle.operations.maintenance import check
+
+        return check(self._context, repair)
+
+    def relocate(self, old: PathLike, new: PathLike) -> IndexReport:
+        """Follow a folder that has moved, without embedding its clips again."""
+        from mocapstyle.operations.maintenance import relocate
+
+        return relocate(self._context, old, new)
+
+    def forget(self, path: PathLike, *, dry_run: bool = False) -> int:
+        """Drop a folder's clips and say how many. Users' tags are kept, and return if it is indexed again."""
+        from mocapstyle.operations.maintenance import forget
+
+        return forget(self._context, path, dry_run)

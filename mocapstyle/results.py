@@ -55,6 +55,7 @@ class Hit:
     character: int = 0
     offline: bool = False
     id: int = 0
+    duplicates: tuple[str, ...] = ()  # copies folded into this hit
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,11 @@ class TaggedClip:
     character: int = 0
     fps: float = 0.0
     frames: int = 0
+    digest: str = ""  # of the file's content, if it is indexed
+    facts: dict[str, float | bool | str | None] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    explanation: list[str] = field(default_factory=list)  # of the emotion, strongest reason first
+    saliency: str | None = None  # the path of a picture
     keywords: list[str] = field(default_factory=list)
     ranges: list[Span] = field(default_factory=list)  # the user's labels on parts of the clip
     timeline: list[Span] = field(default_factory=list)
@@ -98,6 +104,28 @@ class Evaluation:
 
 
 @dataclass(frozen=True)
+class ImportReport:
+    labels: int
+    unmatched: list[Skipped]
+
+
+@dataclass(frozen=True)
+class DuplicateGroup:
+    """Copies of one recording. `relations` says how each path differs from the first, `relation` the most of these."""
+
+    paths: list[str]
+    relation: str
+    relations: list[str]
+
+
+@dataclass(frozen=True)
+class CheckReport:
+    problems: list[Skipped]
+    repaired: bool = False
+    lost: list[str] = field(default_factory=list)  # files that a repair could not read again; their labels are kept
+
+
+@dataclass(frozen=True)
 class Inspection:
     path: str
     frames: int
@@ -124,3 +152,4 @@ class Info:
     labels: int
     taught: list[str]
     model: dict[str, str | int]
+    stock: str  # the stock taggers' terms

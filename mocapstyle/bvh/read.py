@@ -18,20 +18,22 @@ BLOCK_BYTES = 4 * 2**20
 MAX_DAMAGED_SHARE = 0.1
 
 
-def read_bvh(path: Path | str, step: Callable[[Header], int] = lambda header: 1) -> Take:
-    """Read a file, keeping one row in every `step(header)`."""
+def read_bvh(path: Path | str, step: Callable[[Header], int] = lambda header: 1, keep: range | None = None) -> Take:
+    """Read a file, keeping one row in every `step(header)`, and only among the frames of `keep` if given."""
     if Path(path).stat().st_size > limits.MAX_FILE_BYTES:
         raise BvhError(f"the file is larger than the limit of {limits.MAX_FILE_BYTES >> 30} GB")
     with Path(path).open("rb") as stream:
-        return stream_to_take(stream, step)
+        return stream_to_take(stream, step, keep)
 
 
-def stream_to_take(stream: BinaryIO, step: Callable[[Header], int] = lambda header: 1) -> Take:
+def stream_to_take(
+    stream: BinaryIO, step: Callable[[Header], int] = lambda header: 1, keep: range | None = None
+) -> Take:
     blocks = _blocks(stream)
     first = next(blocks, b"")
     header = parse_header(first)
     line = first.count(b"\n", 0, header.size) + 1
-    return _read_rows(header, chain([first[header.size :]], blocks), step(header), line)
+    return _read_rows(header, chain([first[header.size :]], blocks), step(header), line, keep)
 
 
 def _blocks(stream: BinaryIO) -> Iterator[bytes]:
@@ -56,7 +58,7 @@ def _blocks(stream: BinaryIO) -> Iterator[bytes]:
         block = following
 
 
-def _read_rows(header: Header, blocks: Iterable[bytes], step: int, first_line: int) -> Take:
+def _read_rows(header: Header, blocks: Iterable[bytes], step: int, first_line: int, keep: range | None) -> Take:
     channels = width = header.skeleton.width
     values, numbers, counts = [], [], []
     frames = due = held = damaged = 0
@@ -74,6 +76,9 @@ def _read_rows(header: Header, blocks: Iterable[bytes], step: int, first_line: i
         if (found == NOT_A_NUMBER).any() and (again := re.search(rb"(?im)^[ \t]*hierarchy", block)):
             line += block.count(b"\n", 0, again.start())
             raise BvhError(f"line {line}: a second HIERARCHY follows the rows; save each take as a file of its own")
+        if keep is not None:
+            wanted = (kept >= keep.start) & (kept < keep.stop)
+            rows, kept = rows[wanted], kept[wanted]
         filled = np.flatnonzero(found)
         values.append(rows[:, :channels])
         numbers.append(kept)

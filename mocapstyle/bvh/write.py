@@ -1,5 +1,6 @@
 """Write a take as BVH."""
 
+import io
 from pathlib import Path
 
 import numpy as np
@@ -8,12 +9,17 @@ from mocapstyle.bvh.take import CHANNELS, Skeleton, Take
 
 
 def write_bvh(take: Take, path: Path | str) -> None:
-    """Write every frame. A row that the take lacks repeats the one before it, so that frames keep their numbers."""
+    Path(path).write_bytes(take_to_text(take).encode())
+
+
+def take_to_text(take: Take) -> str:
+    """Every frame. A row that the take lacks repeats the one before it, so that frames keep their numbers."""
     rows = np.maximum(np.searchsorted(take.numbers, np.arange(take.frames), side="right") - 1, 0)
     lines, columns = _hierarchy(take.skeleton)
     header = ["HIERARCHY", *lines, "MOTION", f"Frames: {take.frames}", f"Frame Time: {1 / take.fps:.9f}"]
-    with Path(path).open("w", encoding="utf-8", newline="\n") as stream:
-        np.savetxt(stream, take.values[rows][:, columns], fmt="%.7g", header="\n".join(header), comments="")
+    stream = io.StringIO()
+    np.savetxt(stream, take.values[rows][:, columns], fmt="%.7g", header="\n".join(header), comments="")
+    return stream.getvalue()
 
 
 def _hierarchy(skeleton: Skeleton) -> tuple[list[str], list[int]]:

@@ -9,7 +9,23 @@ import numpy as np
 from mocapstyle.bvh.take import Take
 from mocapstyle.bvh.write import write_bvh
 from mocapstyle.demo.moves import ACTIONS, PERFORMERS, STYLES, animate
-from mocapstyle.demo.rigs import RIGS, Rig, perform
+from mocapstyle.export.rigs import Rig, perform
+
+RIGS = {
+    "classic": Rig("Hips Chest Neck Head {}Shoulder {}Elbow {}Wrist {}Hip {}Knee {}Ankle {}Toe", scale=39.37, fps=60),
+    "game": Rig(
+        "rig:Hips rig:Spine rig:Neck rig:Head rig:{}Arm rig:{}ForeArm rig:{}Hand rig:{}UpLeg rig:{}Leg rig:{}Foot rig:{}ToeBase",
+        order="ZYX",
+    ),
+    "studio": Rig(
+        "pelvis spine neck head upper_arm.{} forearm.{} hand.{} thigh.{} shin.{} foot.{} toe.{}",
+        ("L", "R"),
+        1.0,
+        "XYZ",
+        True,
+        24,
+    ),
+}
 
 
 def make_take(

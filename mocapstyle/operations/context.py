@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mocapstyle.models.weights import tagging_id
 from mocapstyle.progress import Progress
 from mocapstyle.rig.corrections import Corrections, read_corrections
 from mocapstyle.store.catalog import Catalog, read_settings
@@ -46,6 +47,10 @@ class Context:
         from mocapstyle.store.snapshot import Snapshot
 
         with self._lock:
-            if afresh or self._view is None or self._view.snapshot.generation != generation:
+            if (
+                afresh
+                or self._view is None
+                or (self._view.snapshot.generation, self._view.tagging_id) != (generation, tagging_id())
+            ):
                 self._view = View(Snapshot(self.catalog, self._view.snapshot.embedder if self._view else None))
             return self._view

@@ -4,16 +4,20 @@ from pathlib import Path
 
 import numpy as np
 
+from mocapstyle.bvh.write import write_bvh
 from mocapstyle.choices import Form
 from mocapstyle.errors import MocapError, NotHumanoidError
+from mocapstyle.export.rigs import motion_to_take
 from mocapstyle.images.frames import PART, motion_to_frames
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.timing import FPS
 from mocapstyle.motion.vectors import norm
 from mocapstyle.operations.context import Context
+from mocapstyle.operations.loading import load_character
 from mocapstyle.results import Inspection
-from mocapstyle.rig.load import explain, load_characters, read_take, require_file, take_to_characters
+from mocapstyle.rig.load import explain, read_take, require_file, take_to_characters
 from mocapstyle.search.example import Frames, check_frames
+from mocapstyle.video import is_video
 
 
 def _pace_notes(motion: Motion) -> list[str]:
@@ -33,8 +37,30 @@ def _pace_notes(motion: Motion) -> list[str]:
     return []
 
 
-def inspect(context: Context, file: Path | str, plot: Path | None) -> Inspection:
+def _inspect_video(path: Path, plot: Path | None, save: Path | None, person: int) -> Inspection:
+    from mocapstyle.video.load import LANDMARK_NAMES, film_to_character, read_film
+
+    film = read_film(path)
+    character = film_to_character(film, person)
+    if plot:
+        from mocapstyle.video.overlay import plot_overlay
+
+        plot_overlay(film, person, plot)
+    if save:
+        write_bvh(motion_to_take(character.motion), save)
+    timing = character.timing
+    notes = ["the person is followed in frames {}:{}".format(*timing.to_source(0, timing.length)), *character.notes]
+    return Inspection(
+        str(path), timing.frames, timing.fps, "video", True, character.up, LANDMARK_NAMES, notes, [LANDMARK_NAMES]
+    )
+
+
+def inspect(context: Context, file: Path | str, plot: Path | None, save: Path | None, character: int) -> Inspection:
     path, corrections = require_file(file), context.corrections()
+    if save and save.exists():
+        raise MocapError(f"{save} already exists; name another file")
+    if is_video(path):
+        return _inspect_video(path, plot, save, character)
     try:
         take = read_take(path, corrections)
     except MocapError as error:
@@ -58,6 +84,8 @@ def inspect(context: Context, file: Path | str, plot: Path | None) -> Inspection
         from mocapstyle.images.figures import plot_mapping
 
         plot_mapping(take, characters, plot)
+    if save:
+        write_bvh(motion_to_take(load_character(context, path, character).motion), save)
     joints = [{name: take.skeleton.label(node) for name, node in each.joints.items()} for each in characters]
     return Inspection(
         str(path), take.frames, first.timing.fps, rig, True, first.up, joints[0], list(dict.fromkeys(notes)), joints
@@ -68,7 +96,7 @@ def image(context: Context, file: Path | str, output: Path, form: Form, frames: 
     from mocapstyle.images.draw import save_chart, save_pixels
     from mocapstyle.images.forms import pose_to_image
 
-    character = load_characters(file, context.corrections())[0]
+    character = load_character(context, file, 0)
     timing = character.timing
     start, end = timing.from_source(*check_frames(frames or (None, None), timing, str(file)))
     pixels = pose_to_image(character.motion.pose[start:end], form)

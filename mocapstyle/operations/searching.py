@@ -1,7 +1,7 @@
 """Turn a search request into hits."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -9,12 +9,15 @@ import numpy as np
 
 from mocapstyle.choices import BodyPart, By
 from mocapstyle.errors import MocapError, UsageError
+from mocapstyle.gait.typical import has_gait
 from mocapstyle.operations.context import Context
+from mocapstyle.operations.loading import load_character
 from mocapstyle.operations.view import View
-from mocapstyle.results import Hit
-from mocapstyle.rig.load import load_characters
+from mocapstyle.results import DuplicateGroup, Hit
+from mocapstyle.search.duplicates import RELATIONS, find_links, group_links
 from mocapstyle.search.example import Example, Frames, check_frames
 from mocapstyle.search.motion import Found, search_motion
+from mocapstyle.search.query import Selection, Term, select
 from mocapstyle.search.whole import search_whole
 from mocapstyle.store.catalog import Clip
 from mocapstyle.store.labels import labels_by_clip
@@ -25,6 +28,7 @@ from mocapstyle.tagging.predict import tags_of
 
 @dataclass(frozen=True)
 class Request:
+    terms: Sequence[Term]
     like: Sequence[Path | str]
     unlike: Sequence[Path | str]
     frames: Frames | None
@@ -34,10 +38,11 @@ class Request:
     per_clip: int
     mirror: bool
     body: BodyPart | None
+    fold: bool = False
 
     def check(self) -> None:
-        if not self.like:
-            raise UsageError("give an example with --like FILE")
+        if not self.like and (self.unlike or self.mirror or self.body or self.by is not By.MOTION):
+            raise UsageError("--by, --unlike, --mirror and --body need an example; give one with --like FILE")
         if self.k < 1 or self.per_clip < 1:
             raise UsageError("-k and --per-clip must be at least 1")
         if self.frames and len(self.like) != 1:
@@ -60,20 +65,47 @@ def load_example(
 ) -> Example:
     path, corrections = resolve(file), context.corrections()
     clips = snapshot.current(path, corrections)
-    characters = [] if clips else load_characters(path, corrections)
-    if not 0 <= character < len(clips or characters):
-        raise MocapError(f"{path} has no character {character}; choose from 0 to {len(clips or characters) - 1}")
+    clips = clips if 0 <= character < len(clips) else []
     if clips:
         motion, timing = snapshot.motion(clips[character]), clips[character].timing
     else:
-        motion, timing = characters[character].motion, characters[character].timing
-        for note in characters[character].notes:
-            context.warn(f"{path}: {note}")
+        loaded = load_character(context, path, character)
+        motion, timing = loaded.motion, loaded.timing
     own = tuple(clip.id for clip in _same_file(snapshot, path) if clip.character == character)
     if frames is None:
         return Example(motion, snapshot.embedder, snapshot.vectors(clips[character]) if clips else None, own)
     cut = timing.from_source(*check_frames(frames, timing, path))
     return Example(motion[slice(*cut)], snapshot.embedder, None, own, cut)
+
+
+def _by_example(
+    view: View, request: Request, like: list[Example], unlike: list[Example], allowed: np.ndarray
+) -> list[list[Found]]:
+    snapshot = view.snapshot
+    for example in (*like, *unlike):
+        if example.cut is None or request.by is not By.MOTION:
+            allowed[[snapshot.rows[clip] for clip in example.own]] = False
+    wanted, unwanted = (
+        [[each, each.mirror()] if request.mirror else [each] for each in side] for side in (like, unlike)
+    )
+    if request.by is By.MOTION:
+        return search_motion(view.shortlister, wanted, unwanted, allowed, request.k, request.per_clip, request.body)
+    if request.by is By.GAIT:
+        if not all(has_gait(each.vectors.summaries) for each in (*like, *unlike)):
+            raise MocapError("the example has no gait cycle; choose one with two steps in a row, or search --by motion")
+        allowed &= ~np.isnan(view.predictions.measures["cadence"])
+    return search_whole(
+        snapshot, view.clip_index(request.by), partial(view.embed, request.by), wanted, unwanted, allowed, request.k
+    )
+
+
+def _by_words(snapshot: Snapshot, selection: Selection, k: int) -> list[list[Found]]:
+    rows = snapshot.alphabetical[np.argsort(-selection.scores[snapshot.alphabetical], kind="stable")[:k]]
+    return [
+        [Found(float(selection.scores[row]), row, 0, snapshot.clips[row].length)]
+        for row in rows.tolist()
+        if selection.scores[row]
+    ]
 
 
 def search(context: Context, view: View, request: Request) -> list[Hit]:
@@ -82,27 +114,55 @@ def search(context: Context, view: View, request: Request) -> list[Hit]:
     unlike = [load_example(context, snapshot, path) for path in request.unlike]
     if not snapshot.clips:
         raise MocapError(f"the index at {context.folder} has no clips; add some with `mocapstyle index FOLDER`")
-    allowed = np.ones(len(snapshot.clips), bool)
-    for example in (*like, *unlike):
-        if example.cut is None or request.by is not By.MOTION:
-            allowed[[snapshot.rows[clip] for clip in example.own]] = False
-    wanted, unwanted = (
-        [[each, each.mirror()] if request.mirror else [each] for each in side] for side in (like, unlike)
-    )
-    if request.by is By.MOTION:
-        found = search_motion(view.shortlister, wanted, unwanted, allowed, request.k, request.per_clip, request.body)
-    else:
-        embed = partial(view.embed, request.by)
-        found = search_whole(snapshot, view.clip_index(request.by), embed, wanted, unwanted, allowed, request.k)
+    selection = select(view.table(), request.terms) if request.terms else Selection(np.ones(len(snapshot.clips)), {})
 
     def rank(each: Found) -> tuple[float, str, int]:
         return -each.score, snapshot.clips[each.row].path, each.start
 
-    best = sorted(found, key=lambda ranges: rank(ranges[0]))[: request.k]
-    return _hits(context, view, sorted((each for ranges in best for each in ranges), key=rank))
+    asked, folded = request.k, {}
+    while True:  # folding leaves fewer than were asked for, so ask for more
+        found = (
+            _by_example(view, replace(request, k=asked), like, unlike, selection.scores > 0)
+            if like
+            else _by_words(snapshot, selection, asked)
+        )
+        found = sorted(found, key=lambda ranges: rank(ranges[0]))[:asked]
+        folded = _fold(snapshot, [ranges[0].row for ranges in found]) if request.fold else {}
+        hidden = {row for rows in folded.values() for row in rows}
+        if len(found) - len(hidden) >= request.k or len(found) < asked:
+            break
+        asked *= 2
+    best = [ranges for ranges in found if ranges[0].row not in hidden][: request.k]
+    ordered = sorted((each for ranges in best for each in ranges), key=rank)
+    hits = hits_of(context, view, ordered)
+    for place, each in enumerate(ordered):
+        if each.row in folded:
+            hits[place] = replace(hits[place], duplicates=tuple(snapshot.clips[row].path for row in folded[each.row]))
+        if not like and each.row in selection.ranges:
+            start, end = selection.ranges[each.row]
+            hits[place] = replace(hits[place], start=min(start, hits[place].end - 1), end=min(end, hits[place].end))
+    return hits
 
 
-def _hits(context: Context, view: View, found: Sequence[Found]) -> list[Hit]:
+def _fold(snapshot: Snapshot, rows: list[int]) -> dict[int, list[int]]:
+    """For the best of each group of copies among the rows, the others."""
+    clips = [snapshot.clips[row] for row in rows]
+    groups = (sorted(place for place, _ in group) for group in group_links(clips, find_links(clips, snapshot.pose)))
+    return {rows[best]: [rows[place] for place in others] for best, *others in groups}
+
+
+def duplicates(context: Context, view: View) -> list[DuplicateGroup]:
+    clips = sorted(view.snapshot.clips, key=lambda clip: (clip.shard, clip.slot))
+    groups = []
+    for group in group_links(clips, find_links(clips, view.snapshot.pose, context.progress)):
+        relations = [relation for _, relation in group]
+        groups.append(
+            DuplicateGroup([clips[row].path for row, _ in group], max(relations, key=RELATIONS.index), relations)
+        )
+    return sorted(groups, key=lambda group: group.paths)
+
+
+def hits_of(context: Context, view: View, found: Sequence[Found]) -> list[Hit]:
     clips = [view.snapshot.clips[each.row] for each in found]
     with context.catalog.reading() as db:
         labels = labels_by_clip(db, [clip.id for clip in clips])

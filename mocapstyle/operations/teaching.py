@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from mocapstyle.errors import MocapError, UsageError
@@ -18,12 +18,15 @@ from mocapstyle.tagging.tagger import Tagger
 from mocapstyle.tagging.taught import MAX_CLASSES, MIN_EXAMPLES
 
 
+def not_indexed(context: Context, files: Iterable[str]) -> list[str]:
+    """Those of the files that the index does not hold as they are now."""
+    snapshot, corrections = context.view(required=False).snapshot, context.corrections()
+    return sorted(file for file in files if not snapshot.current(file, corrections) and Path(file).is_file())
+
+
 def rows_to_labels(context: Context, rows: Sequence[Row], unmatched: list[Skipped]) -> list[Label]:
-    """Index the rows' files where need be, as a label is stored with its poses. For the holder of the writer's lock."""
-    snapshot, corrections = context.view().snapshot, context.corrections()
-    absent = sorted(
-        {row.file for row in rows if not snapshot.current(row.file, corrections) and Path(row.file).is_file()}
-    )
+    """Index the rows' files where need be, as a label is stored with its poses. That needs the writer's lock."""
+    absent = not_indexed(context, {row.file for row in rows})
     reasons = {each.path: each.reason for each in update(context, absent).skipped} if absent else {}
     snapshot = context.view().snapshot
     labels: dict[tuple[int, str, int, int, str], tuple[Label, Row]] = {}
@@ -31,13 +34,15 @@ def rows_to_labels(context: Context, rows: Sequence[Row], unmatched: list[Skippe
         clips = snapshot.clips_at(row.file)
         try:
             if row.file in reasons or row.character >= len(clips):
-                raise MocapError(reasons.get(row.file, f"it has no character {row.character}"))
+                raise MocapError(
+                    reasons.get(row.file, f"it has no character {row.character}" if clips else "no such file")
+                )
             clip = clips[row.character]
             start, end = check_frames((row.start, row.end), clip.timing, row.file)
         except MocapError as error:
             unmatched.append(Skipped(row.file, f"{row.where}: {error}"))
             continue
-        for kind, text in row.labels.items():
+        for kind, text in (*row.labels.items(), *((KEYWORD, word) for word in row.keywords)):
             label = Label(clip.id, kind, text, *((start, end) if (start, end) != (0, clip.frames) else (0, 0)))
             other, earlier = labels.setdefault(
                 (clip.id, kind, start, end, text if kind == KEYWORD else ""), (label, row)
@@ -83,7 +88,13 @@ def teach(context: Context, table: Path | None, pattern: str | None, kinds: Sequ
         with context.catalog.writing() as db:
             write_labels(db, labels)
             stored = [label for label in read_labels(db) if label.kind != KEYWORD]
-            taught = sorted({label.kind for label in labels or stored if not kinds or label.kind in kinds})
+            taught = sorted(
+                {
+                    label.kind
+                    for label in labels or stored
+                    if label.kind != KEYWORD and (not kinds or label.kind in kinds)
+                }
+            )
             if not taught:
                 raise MocapError(
                     "there are no such labels to learn from; give a labels file or a --pattern, or set tags first"

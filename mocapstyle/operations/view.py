@@ -10,15 +10,20 @@ import numpy as np
 
 from mocapstyle.choices import By
 from mocapstyle.errors import DamagedIndexError
+from mocapstyle.gait.traits import trait_vectors
 from mocapstyle.models.embed import Summaries, pick
-from mocapstyle.models.weights import DERIVED_VERSION
+from mocapstyle.models.weights import stock_enabled, tagging_id
 from mocapstyle.motion.vectors import unit
 from mocapstyle.search.manner import MAX_ANCHORS, Space, fit_space
 from mocapstyle.search.shortlist import Shortlister
+from mocapstyle.search.table import TagTable
 from mocapstyle.store.arrays import read_records, write_records
+from mocapstyle.store.catalog import read_settings
+from mocapstyle.store.labels import read_labels
 from mocapstyle.store.snapshot import Snapshot
 from mocapstyle.store.vectors import clip_index, read_index, window_index, write_index
 from mocapstyle.tagging.predict import Predictions, predict
+from mocapstyle.tagging.stock import shipped_stock
 from mocapstyle.tagging.tagger import Guesses, Tagger
 from mocapstyle.tagging.taught import fit_taught
 
@@ -33,14 +38,16 @@ CLIP_INDEXES = [by for by in By if by is not By.MOTION]
 
 class View:
     def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
+        self.snapshot, self.tagging_id = snapshot, tagging_id()
+        self._table: tuple[int, TagTable] | None = None
         self._spaces: dict[By, Space] = {}
         self._clip_indexes: dict[By, faiss.Index] = {}
 
     def path(self, name: str) -> Path:
         snapshot = self.snapshot
-        generation = snapshot.shard_generation if name.startswith("windows") else snapshot.generation
-        return snapshot.layout.derived(name, generation, f"{snapshot.model.id}-{DERIVED_VERSION}")
+        if name.startswith("windows"):
+            return snapshot.layout.derived(name, snapshot.shard_generation, snapshot.model.id)
+        return snapshot.layout.derived(name, snapshot.generation, f"{snapshot.model.id}-{self.tagging_id}")
 
     def _stored(self, name: str, read: Callable[[Path], T], build: Callable[[], T]) -> T:
         with suppress(DamagedIndexError):
@@ -79,18 +86,31 @@ class View:
         """For every clip of the snapshot."""
 
         def read(path: Path) -> Predictions:
-            return {kind: Guesses(**fields) for kind, fields in read_records(path).items()}
+            records = read_records(path)
+            measures = records.pop("")
+            return Predictions({kind: Guesses(**fields) for kind, fields in records.items()}, measures)
 
         return self._stored("tags.safetensors", read, lambda: self.predict(self.summaries))
 
+    def table(self) -> TagTable:
+        """Predictions joined with users' labels, which change without a new generation."""
+        with self.snapshot.catalog.reading() as db:
+            revision = int(read_settings(db)["label_revision"])
+            labels = None if self._table and self._table[0] == revision else read_labels(db)
+        if labels is not None or self._table is None:
+            self._table = revision, TagTable(self.snapshot, self.predictions, labels or [])
+        return self._table[1]
+
     def embed(self, by: By, summaries: Summaries) -> np.ndarray:
+        if by is By.GAIT:
+            return shipped_stock().gait_vectors(summaries) if stock_enabled() else trait_vectors(summaries)
         if by not in self._spaces:
             # Chosen by content, so that the same clips give the same space whatever their names and history.
             anchors = sorted(self.snapshot.clips, key=lambda clip: (clip.digest, clip.character))[:MAX_ANCHORS]
             self._spaces[by] = fit_space(self.snapshot.summaries(anchors), by)
         vectors = self._spaces[by].embed(summaries, by)
         if by in self.taggers:
-            taught = unit(self.taggers[by].scores(summaries))
+            taught = unit(self.taggers[by].judge(summaries)[0])
             return np.hstack([(1 - TAUGHT_SHARE) ** 0.5 * vectors, TAUGHT_SHARE**0.5 * taught])
         return vectors
 
@@ -117,7 +137,9 @@ class View:
                 path, {kind: vars(each) for kind, each in self.taggers.items()}
             ),
             "tags.safetensors": lambda path: write_records(
-                path, {kind: each._asdict() for kind, each in self.predictions.items()}
+                path,
+                {"": self.predictions.measures}
+                | {kind: each._asdict() for kind, each in self.predictions.guesses.items()},
             ),
             "windows.safetensors": lambda path: write_records(path, {"windows": {"shards": self.snapshot.shard_ids}}),
             "windows.faiss": lambda path: write_index(

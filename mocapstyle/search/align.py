@@ -14,6 +14,7 @@ WARP_COST = 0.25  # for each step faster or slower than the query
 RESTART_COST = 3.0  # for going round a loop again
 WEIGHTS = {"pose": 0.5, "velocity": 1.5, "ends": 1.0, "travel": 0.7, "height": 3.0, "turn": 0.15, "rise": 0.5}
 _VELOCITY = (PART["velocity"].start, PART["velocity"].stop)
+_NO_TABLE = np.zeros((0, 0), np.float32)
 
 
 class Match(NamedTuple):
@@ -47,11 +48,12 @@ def _weigh(frames: np.ndarray, weights: np.ndarray, low: int, high: int) -> np.n
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _warp(
-    query: np.ndarray, candidate: np.ndarray, products: np.ndarray, warp: float, restart: float
+    query: np.ndarray, candidate: np.ndarray, products: np.ndarray, warp: float, restart: float, table: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each candidate frame, the least mean cost of ending there and where that path began (-1 if it restarted).
 
     The query has half the candidate's rate, so a step of two frames is its own tempo; none to four are allowed.
+    `table`, unless it is empty, receives the costs after each query frame.
     """
     rows, columns = products.shape
     sizes = np.zeros(columns, np.float32)
@@ -80,6 +82,8 @@ def _warp(
             following[column + 4] = best + np.sqrt(max(size + sizes[column] - 2 * products[row, column], np.float32(0)))
             begins[column + 4] = origin
         cost, following, began, begins = following, cost, begins, began
+        for column in range(columns if len(table) else 0):
+            table[row, column] = cost[column + 4]
         afresh = np.float32(1e9)
         if restart < 1e9:
             for column in range(columns):
@@ -102,7 +106,7 @@ class Aligner:
         candidate = _weigh(frames[:: self.step].copy(), self.weights, *_VELOCITY)
         # A candidate shorter than the query may be a loop, and is allowed to play again.
         restart = RESTART_COST if len(frames) < 0.75 * self.length else 1e9
-        costs, began = _warp(self.rows, candidate, self.rows @ candidate.T, WARP_COST, restart)
+        costs, began = _warp(self.rows, candidate, self.rows @ candidate.T, WARP_COST, restart, _NO_TABLE)
         found: list[Match] = []
         while len(found) < count and costs[last := int(costs.argmin())] < 1e6:
             first = int(began[last])
@@ -115,6 +119,16 @@ class Aligner:
                 slack = (last - first) // 5 - (8 if len(self.rows) < 5 else 0)
                 costs[((np.arange(len(costs)) >= first + slack) & (began <= last - slack)) | (first < 0)] = 1e9
         return found
+
+    def path(self, frames: np.ndarray) -> np.ndarray:
+        """For each frame of the query, the candidate's frame that goes with it."""
+        candidate = _weigh(frames[:: self.step].copy(), self.weights, *_VELOCITY)
+        table = np.empty((len(self.rows), len(candidate)), np.float32)
+        columns = [int(_warp(self.rows, candidate, self.rows @ candidate.T, WARP_COST, 1e9, table)[0].argmin())]
+        for costs in table[-2::-1]:
+            steps = np.arange(min(columns[-1], 4) + 1)
+            columns.append(columns[-1] - int((costs[columns[-1] - steps] + WARP_COST * np.abs(steps - 2)).argmin()))
+        return np.interp(np.arange(self.length), self.at, np.array(columns[::-1]) * self.step)
 
     def _refine(self, frames: np.ndarray, match: Match) -> Match:
         """A coarse step can miss an exact copy by a frame or two, so unwarped shifts are tried at the full rate."""

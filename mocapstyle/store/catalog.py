@@ -12,9 +12,11 @@ from mocapstyle.motion.timing import Timing
 from mocapstyle.store.location import CATALOG
 
 FORMAT = 1
+GONE, FORGOTTEN = 1, 2
+LOST = "lost"  # in place of the reader's version: the poses were damaged, and the file has not been read since
 _SCHEMA = (
     "CREATE TABLE settings (name TEXT PRIMARY KEY, value)",
-    "INSERT INTO settings VALUES ('generation', 0), ('shard_generation', 0)",
+    "INSERT INTO settings VALUES ('generation', 0), ('shard_generation', 0), ('label_revision', 0)",
     """CREATE TABLE folders (
         id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE,
         whole INTEGER NOT NULL,  -- 0: only single files were added from it
@@ -26,7 +28,7 @@ _SCHEMA = (
         digest TEXT NOT NULL, character INTEGER NOT NULL,
         fps REAL NOT NULL, frames INTEGER NOT NULL, first INTEGER NOT NULL, length INTEGER NOT NULL,
         shard INTEGER NOT NULL REFERENCES shards, slot INTEGER NOT NULL,
-        missing INTEGER NOT NULL DEFAULT 0  -- the file is gone; the clip stays for the sake of its labels
+        missing INTEGER NOT NULL DEFAULT 0  -- 1: the file is gone, 2: forgotten; kept for its labels
     )""",
     "CREATE INDEX clips_by_digest ON clips (digest)",
     "CREATE INDEX clips_by_shard ON clips (shard)",
@@ -58,7 +60,7 @@ class Clip(NamedTuple):
     length: int
     shard: int
     slot: int
-    missing: bool
+    missing: int
     path: str
     offline: bool
 
@@ -163,8 +165,8 @@ def read_clips(db: sqlite3.Connection, where: str = "1", *values: int | str) -> 
     return list(map(Clip._make, db.execute(query, values)))
 
 
-def retire(db: sqlite3.Connection, clips: list[int]) -> None:
+def retire(db: sqlite3.Connection, clips: list[int], state: int = GONE) -> None:
     """Drop clips whose files are gone, except that labelled ones are only hidden."""
     rows = [(clip,) for clip in clips]
-    db.executemany("UPDATE clips SET missing = 1 WHERE id = ?", rows)
+    db.executemany(f"UPDATE clips SET missing = {state} WHERE id = ?", rows)
     db.executemany("DELETE FROM clips WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM labels WHERE clip = ?1)", rows)

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from mocapstyle.models.model import SHIPPED, Model, read_model
+from mocapstyle.errors import MocapError
+from mocapstyle.models.model import SHIPPED, Model, read_model, read_tensors, weights_digest
 from mocapstyle.store.files import publish
 from mocapstyle.store.layout import Layout
 
@@ -18,8 +19,15 @@ def adopt_encoder(layout: Layout, choice: Path | str) -> str:
         return ""
     model = read_model(Path(choice).expanduser())
     if not layout.model(model.digest).exists():
-        from mocapstyle.models.cpu import CpuEncoder
-
-        CpuEncoder(model)  # a file that cannot run must not become the index's model
+        if weights_digest(read_tensors(model)) != model.digest:
+            raise MocapError(f"{model.path} is damaged; copy it again or train it again")
         publish(layout.model(model.digest), model.path.read_bytes())
     return model.digest
+
+
+def is_whole(layout: Layout, encoder: str) -> bool:
+    """Whether the index's copy of a trained model still has the weights that it is named after."""
+    try:
+        return weights_digest(read_tensors(read_model(layout.model(encoder)))) == encoder
+    except MocapError:
+        return False

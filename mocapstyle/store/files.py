@@ -38,3 +38,17 @@ def publishing(path: Path) -> Iterator[Path]:
 def publish(path: Path, data: bytes | memoryview) -> None:
     with publishing(path) as part:
         part.write_bytes(data)
+
+
+def unused_path(path: Path) -> Path:
+    """Claim `path` as a new empty file or, if it is taken, the same with -2, -3 and so on. Nothing is overwritten."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    candidate, number = path, 1
+    while True:
+        try:
+            candidate.touch(exist_ok=False)
+        except FileExistsError:
+            number += 1
+            candidate = path.with_stem(f"{path.stem}-{number}")
+        else:
+            return candidate

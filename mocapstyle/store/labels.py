@@ -5,9 +5,11 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from mocapstyle.errors import UsageError
+from mocapstyle.store.catalog import advance
 
 KEYWORD = ""  # the kind of a label that stands alone, such as `hero`; a clip may have many
 MAX_LENGTH = 200
+RESERVED = ("file", "start", "end", "character")  # the columns of a table that say where a label goes
 
 
 class Label(NamedTuple):
@@ -43,6 +45,7 @@ def read_taught(db: sqlite3.Connection) -> list[str]:
 
 def write_labels(db: sqlite3.Connection, labels: Iterable[Label]) -> None:
     """Each replaces the label of its kind on the same frames. Letter case follows the spelling already in use."""
+    advance(db, "label_revision")
     spelling = {
         (kind, label.casefold()): label for kind, label in db.execute("SELECT DISTINCT kind, label FROM labels")
     }
@@ -51,7 +54,20 @@ def write_labels(db: sqlite3.Connection, labels: Iterable[Label]) -> None:
             raise UsageError(
                 f"a label and its kind are printable text of 1 to {MAX_LENGTH} characters, unlike {label[:30]!r}"
             )
+        if kind in RESERVED or "#" in kind or ":" in kind:
+            raise UsageError(
+                f"{kind!r} cannot be a kind of tag; use a name without # or :, other than {', '.join(RESERVED)}"
+            )
         if kind != KEYWORD:
             db.execute("DELETE FROM labels WHERE (clip, kind, start, end) = (?, ?, ?, ?)", (clip, kind, start, end))
         label = spelling.setdefault((kind, label.casefold()), label)
         db.execute("INSERT OR IGNORE INTO labels VALUES (?, ?, ?, ?, ?)", (clip, kind, label, start, end))
+
+
+def remove_labels(db: sqlite3.Connection, clip: int, word: str, frames: tuple[int, int] | None) -> int:
+    """Remove the labels of the kind `word` and the keyword `word`: those on exactly these frames, or else all."""
+    advance(db, "label_revision")
+    doomed = [each for each in read_labels(db, [clip]) if (each.kind or each.label).casefold() == word.casefold()]
+    doomed = [each for each in doomed if frames in (None, (each.start, each.end))]
+    db.executemany("DELETE FROM labels WHERE (clip, kind, label, start, end) = (?, ?, ?, ?, ?)", doomed)
+    return len(doomed)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from mocapstyle.errors import MocapError
 from mocapstyle.rig.corrections import Corrections, reader_stamp
-from mocapstyle.store.catalog import Clip, Folder, path_sql, read_clips, read_folders
+from mocapstyle.store.catalog import FORGOTTEN, Clip, Folder, path_sql, read_clips, read_folders
 from mocapstyle.store.files import file_digest
 from mocapstyle.store.walk import Found, Listing, is_unplugged, walk
 
@@ -96,7 +96,7 @@ def make_plan(known: Known, paths: Sequence[str], corrections: Corrections) -> P
         elif path in found or has_vanished(path):
             plan.stale_refusals.append(refusal.path)
 
-    held: dict[tuple[str, str, bool], list[Clip]] = {}  # the clips of each file
+    held: dict[tuple[str, str, int], list[Clip]] = {}  # the clips of each file
     for clip in known.clips:
         held.setdefault((key(clip.path), clip.digest, clip.missing), []).append(clip)
     loose = []  # files whose content may now be elsewhere
@@ -123,7 +123,7 @@ def _look(known: Known, paths: Sequence[str], plan: Plan, listing: Listing) -> s
             raise MocapError(f"{absent[0]}: no such file or folder; check the path")
     else:
         tops = [folder.path for folder in known.folders if folder.whole]
-        files = [clip.path for clip in known.clips if clip.folder in singles]
+        files = [clip.path for clip in known.clips if clip.folder in singles and clip.missing != FORGOTTEN]
         files += [refusal.path for refusal in known.refusals if not key(refusal.path).startswith(prefixes(tops))]
     filled = {clip.folder for clip in known.clips if not clip.missing}
     for folder in known.folders:
@@ -180,7 +180,7 @@ def _follow(plan: Plan, files: list[Found], loose: list[list[Clip]], corrections
         by_path.setdefault(key(clips[0].path), []).append(number)
 
     def has_left(clip: Clip) -> bool:
-        return clip.missing or key(clip.path) in changed or not Path(clip.path).exists()
+        return bool(clip.missing) or key(clip.path) in changed or not Path(clip.path).exists()
 
     for in_place in (True, False):
         unmatched = []

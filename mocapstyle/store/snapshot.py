@@ -61,6 +61,10 @@ class Snapshot:
         """From a clip's id to its place in `clips`."""
         return {clip.id: row for row, clip in enumerate(self.clips)}
 
+    @cached_property
+    def alphabetical(self) -> np.ndarray:
+        return np.array(sorted(range(len(self.clips)), key=lambda row: self.clips[row].path), np.int64)
+
     def clips_at(self, path: str) -> list[Clip]:
         """The clips indexed under this resolved path, or under the file that it links to."""
         return self.by_path.get(key(path)) or self.by_path.get(key(os.path.realpath(path)), [])
@@ -84,6 +88,10 @@ class Snapshot:
 
     def motion(self, clip: Clip, frames: slice = slice(None)) -> Motion:
         return self.shards.motion(clip.shard, clip.slot, frames)
+
+    def pose(self, clip: Clip) -> np.ndarray:
+        """As stored, in half precision."""
+        return self.shards.pose(clip.shard, clip.slot)
 
     def _embedded(self, shard: int) -> list[Vectors]:
         if shard not in self._fresh:

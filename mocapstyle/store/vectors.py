@@ -94,3 +94,15 @@ def _train(index: faiss.IndexIVF, sample: np.ndarray) -> None:
     means.train(sample)
     index.quantizer.add(means.centroids)
     index.train(sample)
+
+
+def match_all(vectors: np.ndarray, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The nearest vectors to many queries, through clusters when there are many, and on a GPU if there is one."""
+    clusters = 0 if len(vectors) <= 20_000 else 2 ** round(np.log2(len(vectors)) / 2)
+    index = faiss.index_factory(vectors.shape[1], f"IVF{clusters},Flat" if clusters else "Flat")
+    if clusters:
+        _train(index, vectors[:: max(len(vectors) // (_TRAINING_WINDOWS * clusters), 1)].copy())
+        index.nprobe = 4
+        index = faiss.index_cpu_to_all_gpus(index) if faiss.get_num_gpus() else index
+    index.add(vectors)
+    return index.search(queries, count)

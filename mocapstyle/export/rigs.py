@@ -1,12 +1,19 @@
-"""Made-up rigs that differ as real ones do: in names, units, up axis, rotation order, spine and rest pose."""
+"""Put canonical motion on a BVH rig, with a choice of names, units, up axis and rotation order."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from mocapstyle.bvh.take import Skeleton, Take
-from mocapstyle.motion.skeleton import JOINT, NAMES, OFFSETS, PARENTS
+from mocapstyle.motion.motion import Motion
+from mocapstyle.motion.rotations import (
+    directions_to_quaternions,
+    multiply,
+    quaternions_to_world,
+    rotvecs_to_quaternions,
+)
+from mocapstyle.motion.skeleton import JOINT, NAMES, OFFSETS, PARENTS, pose_to_directions
+from mocapstyle.motion.vectors import UP
 
 _PARTS = ("pelvis", "spine", "neck", "head", "shoulder", "elbow", "wrist", "hip", "knee", "ankle", "toe")
 
@@ -21,21 +28,7 @@ class Rig:
     fps: float = 30.0
 
 
-RIGS = {
-    "classic": Rig("Hips Chest Neck Head {}Shoulder {}Elbow {}Wrist {}Hip {}Knee {}Ankle {}Toe", scale=39.37, fps=60),
-    "game": Rig(
-        "rig:Hips rig:Spine rig:Neck rig:Head rig:{}Arm rig:{}ForeArm rig:{}Hand rig:{}UpLeg rig:{}Leg rig:{}Foot rig:{}ToeBase",
-        order="ZYX",
-    ),
-    "studio": Rig(
-        "pelvis spine neck head upper_arm.{} forearm.{} hand.{} thigh.{} shin.{} foot.{} toe.{}",
-        ("L", "R"),
-        1.0,
-        "XYZ",
-        True,
-        24,
-    ),
-}
+STANDARD = Rig("Hips Spine Neck Head {}Arm {}ForeArm {}Hand {}UpLeg {}Leg {}Foot {}ToeBase")
 
 
 def _tree(rig: Rig) -> list[tuple[str, int, np.ndarray, int]]:
@@ -66,6 +59,8 @@ def perform(world: np.ndarray, root: np.ndarray, rig: Rig, lengths: np.ndarray |
 
     `lengths` scales each node's bone.
     """
+    from scipy.spatial.transform import Rotation
+
     nodes = _tree(rig)
     axes = Rotation.from_euler("x", 90 * rig.z_up, degrees=True)
     turns = [axes * Rotation.from_quat(world[:, follows]) * axes.inv() for *_, follows in nodes]
@@ -81,3 +76,8 @@ def perform(world: np.ndarray, root: np.ndarray, rig: Rig, lengths: np.ndarray |
         tuple(node[0] for node in nodes), tuple(node[1] for node in nodes), offsets.round(6), tuple(channels)
     )
     return Take(skeleton, rig.fps, len(root), np.hstack(values).astype(np.float32).round(4), np.arange(len(root)))
+
+
+def motion_to_take(motion: Motion) -> Take:
+    world = quaternions_to_world(directions_to_quaternions(pose_to_directions(motion.pose)))
+    return perform(multiply(rotvecs_to_quaternions(motion.heading[:, None, None] * UP), world), motion.root, STANDARD)

@@ -1,0 +1,1 @@
+"""Taking tags and ranges out of an index, and tags back in."""

@@ -1,0 +1,46 @@
+"""A video's frames, upright and with their true times."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from PIL import Image
+
+from mocapstyle.errors import MocapError
+
+MAX_SECONDS = 600
+MAX_PIXELS = 8192 * 4352
+LONGEST_SIDE = 1280  # larger frames are shrunk; the estimator sees 256 pixels of a person anyway
+
+
+def frames_of(path: Path, most_per_second: float = 40) -> Iterator[tuple[float, Image.Image | None]]:
+    """Every frame's time in seconds, with its picture unless it follows the last picture too closely."""
+    import av
+
+    too_long = MocapError(f"it is longer than the limit of {MAX_SECONDS // 60} minutes; trim it")
+    try:
+        # Opened by us, with no protocol allowed, so that a playlist in disguise can reach nothing else.
+        with path.open("rb") as file, av.open(file, options={"protocol_whitelist": "none"}) as container:
+            if not container.streams.video:
+                raise MocapError("it has no video in it; choose another file")
+            stream = container.streams.video[0]
+            if (container.duration or 0) > MAX_SECONDS * av.time_base:
+                raise too_long
+            if stream.width * stream.height > MAX_PIXELS:
+                raise MocapError("its frames are larger than the limit of 8K; shrink it")
+            stream.thread_type = "AUTO"
+            step, first, time, shown = 1 / float(stream.average_rate or 30), None, -1.0, -1.0
+            for frame in container.decode(stream):
+                first = (frame.time or 0.0) if first is None else first
+                stamp = -1.0 if frame.time is None else frame.time - first
+                time = stamp if stamp > time else max(time + step, 0.0)
+                if time > MAX_SECONDS:
+                    raise too_long
+                if time - shown < 1 / most_per_second:
+                    yield time, None
+                    continue
+                shown, shrink = time, min(1.0, LONGEST_SIDE / max(frame.width, frame.height))
+                width = round(frame.width * shrink * float(stream.sample_aspect_ratio or 1))
+                pixels = frame.to_ndarray(format="rgb24", width=width, height=round(frame.height * shrink))
+                yield time, Image.fromarray(pixels).rotate(frame.rotation, expand=True)
+    except av.FFmpegError as error:
+        raise MocapError(f"it cannot be read as a video ({error.strerror}); export it again as MP4") from None

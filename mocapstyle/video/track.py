@@ -1,0 +1,84 @@
+"""Follow everybody through a video. This runs in a process of its own: a crash in native code must not take ours."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from mocapstyle.video.blazepose import BlazePose, Region, Sighting
+from mocapstyle.video.decode import frames_of
+from mocapstyle.video.models import pose_models
+
+MAX_PEOPLE = 4  # at once
+LOOK_SECONDS = 0.3  # between searches for somebody new
+MAX_GAP_SECONDS = 0.7  # out of sight for longer, a person comes back as another
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    frames: np.ndarray  # (n,) numbers in the video
+    pixels: np.ndarray  # (n, 33, 2)
+    world: np.ndarray  # (n, 33, 3)
+    visible: np.ndarray  # (n, 33)
+
+
+@dataclass(eq=False)
+class _Follower:
+    region: Region
+    seen: float
+    sightings: dict[int, Sighting] = field(default_factory=dict)
+
+    def to_track(self) -> Track:
+        pixels, world, visible, _ = zip(*self.sightings.values(), strict=True)
+        return Track(np.array(list(self.sightings)), np.stack(pixels), np.stack(world), np.stack(visible))
+
+
+class _Crowd:
+    def __init__(self) -> None:
+        self.estimator = BlazePose(*pose_models())
+        self.everybody: list[_Follower] = []
+        self.looked = -1.0
+
+    def see(self, image: Image.Image, number: int, time: float) -> None:
+        present: list[_Follower] = []
+
+        def is_taken(region: Region) -> bool:
+            return len(present) >= MAX_PEOPLE or any(region.is_near(other.region) for other in present)
+
+        def follow(follower: _Follower, region: Region) -> bool:
+            sighting = self.estimator.estimate(image, region)
+            if sighting is None or is_taken(sighting.next):
+                return False
+            follower.region, follower.seen, follower.sightings[number] = sighting.next, time, sighting
+            present.append(follower)
+            return True
+
+        lost = [
+            each for each in self.everybody if time - each.seen <= MAX_GAP_SECONDS and not follow(each, each.region)
+        ]
+        if time - self.looked < LOOK_SECONDS / (1 if present else 3):
+            return
+        self.looked = time
+        for region in self.estimator.detect(image)[: 2 * MAX_PEOPLE]:
+            near = (each for each in lost if np.linalg.norm(each.region.centre - region.centre) < 0.5 * region.side)
+            follower = next((each for each in near if each not in present), _Follower(region, time))
+            if not is_taken(region) and follow(follower, region) and follower not in lost:
+                self.everybody.append(follower)
+
+
+def track_people(path: Path) -> tuple[np.ndarray, list[Track]]:
+    """The time of every frame, and a track for each person."""
+    crowd, times = _Crowd(), []
+    for number, (time, image) in enumerate(frames_of(path)):
+        times.append(time)
+        if image is not None:
+            crowd.see(image, number, time)
+    return np.array(times), [each.to_track() for each in crowd.everybody]
+
+
+def track_quietly(path: Path) -> tuple[np.ndarray, list[Track]]:
+    """For a worker process: the runtime chatters on standard error."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    return track_people(path)
