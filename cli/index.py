@@ -39,9 +39,7 @@ def show_report(report: IndexReport, json: bool = False, dry_run: bool = False) 
     for skipped in report.skipped:
         warn(f"skipped {short(skipped.path)}: {skipped.reason}")
     for folder in report.offline:
-        warn(
-            f"offline: {folder} is unreachable or empty, and its clips are kept; `relocate` follows it, `forget` drops it"
-        )
+        warn(f"offline: {folder} is unreachable or empty; its clips are kept (see `relocate` and `forget`)")
     if json:
         print_json(report)
         return

@@ -21,7 +21,8 @@ class SearchCommand(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         valued = {name for option in self.params if not getattr(option, "is_flag", True) for name in option.opts}
         stop = args.index("--") if "--" in args else len(args)
-        options, negated = [], []
+        options: list[str] = []
+        negated: list[str] = []
         for before, word in zip(["", *args], args[:stop], strict=False):
             is_term = re.match(r"-[^-]", word) and not re.fullmatch(r"-h|-k\d*", word) and before not in valued
             (negated if is_term else options).append(word)

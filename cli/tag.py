@@ -110,7 +110,7 @@ def teach(
     index: Index = None,
     json: Json = False,
 ) -> None:
-    """Learn your own labels, from two examples of each upward. With no labels given, learn from the tags already set."""
+    """Learn your own labels, from two examples of each upward. Given none, learn from the tags already set."""
     if folders and pattern:
         raise UsageError("choose --folders or --pattern, not both")
     with open_library(index, device) as library:

@@ -74,5 +74,6 @@ def evaluate(
     ]
     print_table((result.kind, "F1", "clips"), rows)
     say(
-        f"macro F1 {result.macro_f1:.3f}, accuracy {result.accuracy:.3f} on {result.clips} held-out clips, split by {result.split}"
+        f"macro F1 {result.macro_f1:.3f}, accuracy {result.accuracy:.3f} "
+        f"on {result.clips} held-out clips, split by {result.split}"
     )

@@ -13,7 +13,7 @@ _NEWLINE, _SPACE, _HASH, _PLUS, _COMMA, _MINUS, _POINT, _SLASH, _ZERO, _SEMICOLO
 @njit(cache=True, nogil=True, inline="always")
 def _digits(text: np.ndarray, at: int, value: float) -> tuple[int, float]:
     """Append the digits at `at` to `value`."""
-    whole, count = 0, 0
+    whole, count = np.int64(0), 0
     while count < 18:
         digit = uint64(text[uint64(at + count)]) - uint64(_ZERO)
         if digit > 9:
@@ -30,7 +30,7 @@ def _digits(text: np.ndarray, at: int, value: float) -> tuple[int, float]:
 
 @njit(cache=True, nogil=True, inline="always")
 def _separates(byte: int) -> bool:
-    return byte <= _SPACE or byte == _COMMA or byte == _SEMICOLON  # noqa: SIM109  (numba compiles `in` to a loop)
+    return byte <= _SPACE or byte == _COMMA or byte == _SEMICOLON
 
 
 @njit(cache=True, nogil=True)

@@ -14,7 +14,8 @@ from mocapstyle.export.rigs import Rig, perform
 RIGS = {
     "classic": Rig("Hips Chest Neck Head {}Shoulder {}Elbow {}Wrist {}Hip {}Knee {}Ankle {}Toe", scale=39.37, fps=60),
     "game": Rig(
-        "rig:Hips rig:Spine rig:Neck rig:Head rig:{}Arm rig:{}ForeArm rig:{}Hand rig:{}UpLeg rig:{}Leg rig:{}Foot rig:{}ToeBase",
+        "rig:Hips rig:Spine rig:Neck rig:Head rig:{}Arm rig:{}ForeArm rig:{}Hand "
+        "rig:{}UpLeg rig:{}Leg rig:{}Foot rig:{}ToeBase",
         order="ZYX",
     ),
     "studio": Rig(

@@ -35,7 +35,7 @@ def _tree(rig: Rig) -> list[tuple[str, int, np.ndarray, int]]:
     """Nodes as (name, parent, offset, the canonical bone that leaves it and so gives its rotation)."""
     nodes: list[tuple[str, int, np.ndarray, int]] = []
     names = dict(zip(_PARTS, rig.names.split(), strict=True))
-    place = {}
+    place: dict[int, int] = {}
     for joint, full in enumerate(NAMES):
         side, _, part = full.rpartition("_")
         name = names.get(part, "").format(rig.sides[side == "right"])

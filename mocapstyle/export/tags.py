@@ -46,7 +46,7 @@ def clips_to_csv(clips: Sequence[TaggedClip]) -> str:
     others = {name for row in rows for name in row}.union([KEYWORDS]).difference(RESERVED)
     columns = [*RESERVED, *sorted(others, key=lambda name: (name.startswith("#"), name == DIGEST, name))]
     stream = io.StringIO()
-    table = (columns, *([row.get(name) for name in columns] for row in rows))
+    table: tuple[Sequence[object], ...] = (columns, *([row.get(name) for name in columns] for row in rows))
     csv.writer(stream, lineterminator="\n").writerows(
         [to_cell(cell) if isinstance(cell, str) else cell for cell in line] for line in table
     )

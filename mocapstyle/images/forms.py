@@ -25,7 +25,7 @@ def window_counts(frames: np.ndarray | int, window: int, hop: int) -> np.ndarray
 
 
 def window_columns(frames: int, window: int, hop: int) -> np.ndarray:
-    """(windows, window): the frames of windows spread evenly, at most `hop` apart. A short clip holds its last frame."""
+    """(windows, window): frames of evenly spread windows, at most `hop` apart. A short clip holds its last frame."""
     starts = np.linspace(0, max(frames - window, 0), int(window_counts(frames, window, hop))).round().astype(np.int64)
     return np.minimum(starts[:, None] + np.arange(window), frames - 1)
 

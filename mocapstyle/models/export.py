@@ -4,7 +4,6 @@ import copy
 import json
 import logging
 import tempfile
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,7 @@ import torch
 from safetensors.numpy import save
 
 from mocapstyle.choices import Form
+from mocapstyle.models.graph import export_onnx
 from mocapstyle.models.model import FORMAT, Model, is_weight, read_model, read_tensors, weights_digest
 from mocapstyle.models.resnet import Network
 
@@ -68,18 +68,9 @@ def _quantised_graph(network: Network, images: np.ndarray) -> bytes:
 
     logging.disable(logging.WARNING)  # the quantiser advises steps that folding has made needless
     try:
-        with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+        with tempfile.TemporaryDirectory() as folder:
             plain, small = Path(folder, "plain.onnx"), Path(folder, "small.onnx")
-            example = (torch.tensor(images[:2]),)
-            torch.onnx.export(
-                network,
-                example,
-                plain,
-                input_names=["images"],
-                dynamic_axes={"images": {0: "n"}},
-                opset_version=17,
-                dynamo=False,
-            )
+            plain.write_bytes(export_onnx(network, torch.tensor(images[:2]), "images", 0))
             quantization.quantize_static(
                 plain,
                 small,

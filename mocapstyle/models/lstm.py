@@ -1,11 +1,10 @@
 """The gait LSTM. Several independent ones can sit in one module, so that all the folds of a benchmark train at once."""
 
-import io
-import warnings
-
 import numpy as np
 import torch
 from torch import nn
+
+from mocapstyle.models.graph import export_onnx
 
 HIDDEN = 32
 INPUTS = 16 * 3
@@ -47,10 +46,4 @@ class GaitLstm(nn.Module):
         return torch.baddbmm(self.prior, self(cycles), self.outward)
 
     def to_onnx(self, phases: int) -> np.ndarray:
-        stream = io.BytesIO()
-        with warnings.catch_warnings(action="ignore"):
-            example = (torch.zeros(1, 2, phases, INPUTS),)
-            torch.onnx.export(
-                self, example, stream, input_names=["cycles"], dynamic_axes={"cycles": {1: "n"}}, dynamo=False
-            )  # type: ignore[arg-type]
-        return np.frombuffer(stream.getvalue(), np.uint8)
+        return np.frombuffer(export_onnx(self, torch.zeros(1, 2, phases, INPUTS), "cycles", 1), np.uint8)

@@ -1,6 +1,7 @@
 """Joint rotations on the canonical skeleton, derived from the posed body. Quaternions are (..., 4) in xyzw order."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -62,7 +63,8 @@ def _derive(
 
 
 def multiply(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.stack(_multiply.py_func(np.moveaxis(a, -1, 0), np.moveaxis(b, -1, 0)), axis=-1)
+    formula: Any = _multiply.py_func  # the same arithmetic, on whole arrays
+    return np.stack(formula(np.moveaxis(a, -1, 0), np.moveaxis(b, -1, 0)), axis=-1)
 
 
 def rotate(quaternions: np.ndarray, vectors: np.ndarray) -> np.ndarray:

@@ -48,9 +48,7 @@ def rows_to_labels(context: Context, rows: Sequence[Row], unmatched: list[Skippe
                 (clip.id, kind, start, end, text if kind == KEYWORD else ""), (label, row)
             )
             if other.label.casefold() != text.casefold():
-                raise MocapError(
-                    f"{row.where}: {kind} is {text!r}, but {earlier.where} says {other.label!r} of the same frames; keep one"
-                )
+                raise MocapError(f"{row.where}: {kind} is {text!r}, but {earlier.where} says {other.label!r}; keep one")
     return [label for label, _ in labels.values()]
 
 

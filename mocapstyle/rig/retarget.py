@@ -37,8 +37,10 @@ def _recipe(tree: Tree, body: Body) -> dict[tuple[Place, Place], np.ndarray]:
     for index, (start, end) in enumerate(pairwise(body.trunk)):
         add("spine", start, end, lower[index])
         add("neck", start, end, shares[index] - lower[index])
-    for start, end in list(pairwise(tree.path(at["neck"], at["head"]))) or [(at["head"], at.get("crown"))]:
+    for start, end in pairwise(tree.path(at["neck"], at["head"])):
         add("head", start, end)
+    if at["neck"] == at["head"]:
+        add("head", at["head"], at.get("crown"))
     add("crown", at["head"], at.get("crown"))
     # Hips and shoulders keep only the line across them: how a rig reaches them from its spine is its maker's habit.
     for joint in ("hip", "shoulder"):

@@ -102,9 +102,7 @@ def _by_number(values: np.ndarray, term: Term) -> np.ndarray:
     found = re.fullmatch(rf"({number})?\.\.({number})?", term.value)
     low, high = (float(found[1] or "-inf"), float(found[2] or "inf")) if found else (1, 0)
     if low > high:
-        raise UsageError(
-            f"{term.field}:{term.value} is not a range; write such as {term.field}:2..6, {term.field}:0.5.. or {term.field}:..3"
-        )
+        raise UsageError(f"{term.field}:{term.value} is not a range; write such as {term.field}:2..6, 0.5.. or ..3")
     return (values >= low) & (values <= high)
 
 

@@ -22,7 +22,8 @@ def search_whole(
     k: int,
 ) -> list[list[Found]]:
     """As `search_motion`. The score is the cosine between embeddings, moved to run from 0 to 1."""
-    ids, best = np.flatnonzero(allowed), {}
+    best: dict[int, Found] = {}
+    ids = np.flatnonzero(allowed)
     for variant in range(len(like[0])) if len(ids) else ():
         examples = [variants[variant] for variants in (*like, *unlike)]
         vectors = embed(stack_summaries([example.vectors.summaries for example in examples]))

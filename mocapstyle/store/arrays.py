@@ -16,7 +16,8 @@ Records = dict[str, dict[str, Any]]  # by name, each record's fields
 
 
 def write_records(path: Path, records: Mapping[str, Mapping[str, Any]]) -> None:
-    arrays, plain = {}, {}
+    arrays: dict[str, np.ndarray] = {}
+    plain = {}
     for number, (name, fields) in enumerate(records.items()):
         plain[name] = {field: value for field, value in fields.items() if not isinstance(value, np.ndarray)}
         arrays |= {

@@ -30,8 +30,8 @@ def switch_model(writer: Writer, encoder: str) -> None:
 def reclaim(writer: Writer) -> None:
     """Rewrite the shards that are mostly replaced clips, and join small ones when there are many."""
     with writer.catalog.reading() as db:
-        query = "SELECT shards.id, shards.frames, total(length), count(length) FROM shards LEFT JOIN clips ON shard = shards.id"
-        shards = db.execute(query + " GROUP BY shards.id").fetchall()
+        query = "SELECT shards.id, shards.frames, total(length), count(length) FROM shards"
+        shards = db.execute(query + " LEFT JOIN clips ON shard = shards.id GROUP BY shards.id").fetchall()
     fill = {shard: max(used / BATCH_FRAMES, clips / BATCH_FILES) for shard, _, used, clips in shards}
     wasteful = {shard for shard, frames, used, _ in shards if used < (1 - MAX_WASTE) * frames}
     small = {shard for shard in fill if fill[shard] < 0.25}

@@ -23,7 +23,8 @@ def is_bvh(name: str) -> bool:
 
 def walk(top: str, listing: Listing) -> None:
     """Add all that is below `top`. Links are followed, last, and no folder is entered twice."""
-    pending, links, seen = [top], [], set()
+    links: list[str] = []
+    pending, seen = [top], set()
     while pending or links:
         folder = pending.pop() if pending else links.pop()
         if (real := os.path.realpath(folder)) in seen:

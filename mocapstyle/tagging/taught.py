@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-
 from mocapstyle.models.embed import Summaries, stack_summaries
 from mocapstyle.store.catalog import LOST
 from mocapstyle.store.labels import Label, read_labels, read_taught
@@ -25,8 +23,7 @@ def usable_labels(labels: Sequence[Label]) -> list[Label]:
 def _summaries(snapshot: Snapshot, labels: Sequence[Label]) -> Summaries:
     clips = [snapshot.by_id[label.clip] for label in labels]
     summaries = snapshot.summaries(clips)
-    rows = np.flatnonzero([label.end for label in labels])
-    if len(rows):
+    if rows := [row for row, label in enumerate(labels) if label.end]:
         cuts = [snapshot.motion(clips[row], slice(*clips[row].timing.from_source(*labels[row][3:]))) for row in rows]
         for name, values in stack_summaries([vectors.summaries for vectors in snapshot.embedder.embed(cuts)]).items():
             summaries[name][rows] = values

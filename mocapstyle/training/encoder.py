@@ -85,5 +85,5 @@ def train_encoder(
     fit(network, loss_at, schedule, progress)
     with torch.no_grad():
         network.head.weight *= damping
-        network.head.bias -= network.head.weight @ network.features(images).mean(0)
+        network.head.bias.sub_(network.head.weight @ network.features(images).mean(0))
     return network

@@ -1,4 +1,4 @@
-"""One vocabulary for the corpus's labels. Actions found in free-text descriptions are model-labelled, by these rules."""
+"""One vocabulary for the corpus's labels. Actions found in descriptions are model-labelled, by these rules."""
 
 import re
 
@@ -24,7 +24,10 @@ _ACTIONS = {
     "skip": r"skip",
     "sidestep": r"side ?step",
 }
-_UNCLEAR = r"unknown|martial|empi|gedan|heian|syutou|capoeira|human subject|vacation|joy|happy|range of|motorcycle|climb|stroke|swim|free style|butterfly"
+_UNCLEAR = (
+    r"unknown|martial|empi|gedan|heian|syutou|capoeira|human subject|vacation|joy|happy|range of"
+    r"|motorcycle|climb|stroke|swim|free style|butterfly"
+)
 
 
 def merged(label: str) -> str:

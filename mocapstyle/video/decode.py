@@ -19,7 +19,7 @@ def frames_of(path: Path, most_per_second: float = 40) -> Iterator[tuple[float, 
     too_long = MocapError(f"it is longer than the limit of {MAX_SECONDS // 60} minutes; trim it")
     try:
         # Opened by us, with no protocol allowed, so that a playlist in disguise can reach nothing else.
-        with path.open("rb") as file, av.open(file, options={"protocol_whitelist": "none"}) as container:
+        with path.open("rb") as file, av.open(file, "r", options={"protocol_whitelist": "none"}) as container:
             if not container.streams.video:
                 raise MocapError("it has no video in it; choose another file")
             stream = container.streams.video[0]
