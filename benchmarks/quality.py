@@ -27,7 +27,7 @@ class Bench:
         self.scratch, self.model = scratch, model
 
     def library(self, data: Set) -> Library:
-        library = Library(self.scratch / data.name)
+        library = Library(self.scratch / data.name, device="cpu")
         if not library.path.exists():
             library.index(corpus() / data.name, model=self.model)
         return library

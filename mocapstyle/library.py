@@ -171,7 +171,7 @@ class Library:
         split: str = "clip",
         network: TrainingOptions | None = None,
     ) -> Evaluation:
-        """Score `teach`, or with `network` score `train`, on held-out clips, and draw pictures in the folder `output`."""
+        """Score `teach`, or with `network` score `train`, on held-out clips. Pictures go in the folder `output`."""
         from mocapstyle.operations.evaluation import evaluate
 
         return evaluate(self._context, _path(labels), kind, _path(output), split, network)

@@ -8,96 +8,109 @@ from mocapstyle.bvh.limits import MAX_MAGNITUDE
 NOT_A_NUMBER = -1
 _POWERS = 10.0 ** np.arange(-60, 61)
 _NEWLINE, _SPACE, _HASH, _PLUS, _COMMA, _MINUS, _POINT, _SLASH, _ZERO, _SEMICOLON, _E = b"\n #+,-./0;e"
-
-
-@njit(cache=True, nogil=True, inline="always")
-def _digits(text: np.ndarray, at: int, value: float) -> tuple[int, float]:
-    """Append the digits at `at` to `value`."""
-    whole, count = np.int64(0), 0
-    while count < 18:
-        digit = uint64(text[uint64(at + count)]) - uint64(_ZERO)
-        if digit > 9:
-            break
-        whole = whole * 10 + np.int64(digit)
-        count += 1
-    at += count
-    value = value * _POWERS[uint64(60 + count)] + whole
-    while count == 18 and _ZERO <= text[at] <= _ZERO + 9:
-        value = value * 10 + (text[at] - _ZERO)
-        at += 1
-    return at, value
-
-
-@njit(cache=True, nogil=True, inline="always")
-def _separates(byte: int) -> bool:
-    return byte <= _SPACE or byte == _COMMA or byte == _SEMICOLON
+_ONE = np.uint64(1)  # positions are unsigned, which spares a test for negative indices at every byte
+_DIGITS = 18  # that fit in an integer
 
 
 @njit(cache=True, nogil=True)
-def _scan_line(text: np.ndarray, at: int, row: np.ndarray) -> tuple[int, int]:
-    """Fill `row` from the line at `at`. Returns where the scan stopped, and the count of values or NOT_A_NUMBER."""
-    count = 0
+def _scan_line(text: np.ndarray, start: np.int64, values: np.ndarray, row: np.int64) -> int:
+    """Fill `values[row]` from the line at `start`. Returns its count of values, or NOT_A_NUMBER."""
+    at, count = uint64(start), 0
     while True:
-        byte = text[uint64(at)]
-        if byte == _NEWLINE:
-            return at, count
-        if _separates(byte):
-            at += 1
+        first = text[at]
+        if first <= _SPACE or (first == _COMMA) | (first == _SEMICOLON):
+            if first == _NEWLINE:
+                return count
+            at += _ONE
             continue
-        negative = byte == _MINUS
-        begin = at + (negative | (byte == _PLUS))
-        at, value = _digits(text, begin, 0.0)
-        digits, exponent = at - begin, 0
-        if text[uint64(at)] == _POINT:
-            point = at + 1
-            at, value = _digits(text, point, value)
-            digits += at - point
-            exponent = point - at
-        if digits == 0:
-            is_comment = byte == _HASH or (byte == _SLASH and text[at + 1] == _SLASH)
-            return at, count if is_comment else NOT_A_NUMBER
-        if text[uint64(at)] | 32 == _E:
-            sign = text[at + 1]
-            begin = at + 1 + (sign == _MINUS or sign == _PLUS)  # noqa: SIM109
-            at, power = _digits(text, begin, 0.0)
-            if at == begin:
-                return at, NOT_A_NUMBER
-            exponent += int(min(power, 999)) * (-1 if sign == _MINUS else 1)
-        value *= _POWERS[uint64(exponent + 60)] if -60 <= exponent <= 60 else 10.0 ** float(exponent)
+        at += uint64((first == _MINUS) | (first == _PLUS))
+        whole = digits = exponent = np.int64(0)
+        seen = False
+        while (text[at] >= _ZERO) & (text[at] <= _ZERO + 9):
+            digit = np.int64(text[at]) - _ZERO
+            if digits < _DIGITS:
+                whole, digits = whole * 10 + digit, digits + (whole > 0)
+            else:
+                exponent += 1
+            at, seen = at + _ONE, True
+        if text[at] == _POINT:
+            at += _ONE
+            while (text[at] >= _ZERO) & (text[at] <= _ZERO + 9):
+                digit = np.int64(text[at]) - _ZERO
+                if digits < _DIGITS - 1:
+                    whole, digits, exponent = whole * 10 + digit, digits + 1, exponent - 1
+                at, seen = at + _ONE, True
+        if not seen:
+            return count if first == _HASH or (first == _SLASH and text[at + _ONE] == _SLASH) else NOT_A_NUMBER
+        if text[at] | 32 == _E:
+            sign, power, seen = text[at + _ONE], np.int64(0), False
+            at += _ONE + uint64((sign == _MINUS) | (sign == _PLUS))
+            while (text[at] >= _ZERO) & (text[at] <= _ZERO + 9):
+                digit = np.int64(text[at]) - _ZERO
+                at, seen, power = at + _ONE, True, min(power * 10 + digit, np.int64(999))
+            exponent += -power if sign == _MINUS else power
+        value = whole * _POWERS[uint64(min(max(exponent, -60), 60) + 60)]
         # A sign may follow at once: some writers leave out the space before a negative number.
-        byte = text[uint64(at)]
-        if not (value <= MAX_MAGNITUDE and (_separates(byte) or byte == _MINUS or byte == _PLUS)):  # noqa: SIM109
-            return at, NOT_A_NUMBER
-        if count < len(row):
-            row[uint64(count)] = -value if negative else value
+        after = text[at]
+        ends = after <= _SPACE or (after == _COMMA) | (after == _SEMICOLON) | (after == _MINUS) | (after == _PLUS)
+        if not (seen and ends and value <= MAX_MAGNITUDE):
+            return NOT_A_NUMBER
+        if count < values.shape[1]:
+            values[uint64(row), uint64(count)] = value * (1 - 2 * (first == _MINUS))
         count += 1
 
 
 @njit(cache=True, nogil=True)
+def _count_plain(line: np.ndarray) -> int:
+    """The words in a line that holds only digits, signs and points; else NOT_A_NUMBER. With no branches, the compiler
+    does many bytes at once."""
+    words = odd = np.int32(0)
+    for at in range(len(line) - 1):
+        byte, following = line[at], line[at + 1]
+        words = np.int32(words + ((byte > _SPACE) & (following <= _SPACE)))
+        odd = np.int32(odd + ((byte > _SPACE) & ((byte < _MINUS) | (byte > _ZERO + 9) | (byte == _SLASH))))
+    return NOT_A_NUMBER if odd else int(words)
+
+
 def scan_rows(
     text: np.ndarray, width: int, step: int, frame: int, due: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
     """Scan whole lines, each ending in LF, of which the first non-blank one is frame number `frame`.
 
-    Every row is checked, and the first sound one from frame `due` on, then from each multiple of `step`, is kept.
-    Returns the kept rows, their frame numbers, each line's count of values (0 if blank) and the next frame due.
+    The first sound row from frame `due` on is kept, then the first from each multiple of `step`; the others are only
+    counted. Returns the kept rows, their frame numbers, each line's count of values (0 if blank) and the next frame due.
     """
-    lines = 0
-    for at in range(len(text)):
-        lines += text[uint64(at)] == _NEWLINE
-    room = min(lines // step + 3, len(text) // (2 * width) + 2)
-    values = np.empty((room, width), np.float32)
-    numbers = np.empty(room, np.int64)
-    counts = np.empty(lines, np.int32)
-    at = kept = 0
-    for line in range(lines):
-        at, counts[line] = _scan_line(text, at, values[kept])
-        while text[at] != _NEWLINE:
-            at += 1
-        at += 1
-        if counts[line] == width and frame >= due:
+    ends = np.flatnonzero(text == _NEWLINE)
+    room = min(len(ends) // step + 3, len(text) // (2 * width) + 2)
+    values, numbers, counts = (
+        np.empty((room, width), np.float32),
+        np.empty(room, np.int64),
+        np.empty(len(ends), np.int32),
+    )
+    kept, due = _scan_lines(text, ends, values, numbers, counts, step, frame, due)
+    return values[:kept], numbers[:kept], counts, due
+
+
+@njit(cache=True, nogil=True)
+def _scan_lines(
+    text: np.ndarray,
+    ends: np.ndarray,
+    values: np.ndarray,
+    numbers: np.ndarray,
+    counts: np.ndarray,
+    step: int,
+    frame: int,
+    due: int,
+) -> tuple[int, int]:
+    start = kept = np.int64(0)
+    for line in range(len(ends)):
+        counts[line] = _count_plain(text[start : ends[line] + 1]) if frame < due else NOT_A_NUMBER
+        if counts[line] != values.shape[1]:
+            counts[line] = _scan_line(text, start, values, kept)
+        if counts[line] == values.shape[1] and frame >= due:
             numbers[kept] = frame
             kept += 1
             due = (frame // step + 1) * step
         frame += counts[line] != 0
-    return values[:kept], numbers[:kept], counts, due
+        start = ends[line] + 1
+    return int(kept), due

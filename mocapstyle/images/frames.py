@@ -11,6 +11,7 @@ from numba import njit
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.skeleton import LENGTHS, PARENTS, joints
 from mocapstyle.motion.timing import FPS
+from mocapstyle.motion.vectors import norm
 
 REACH = 2  # frames either side that a frame's features depend on
 BONES = np.array(joints("spine", "neck", "crown", "left_shoulder", "elbow", "wrist", "knee", "ankle"))
@@ -76,4 +77,4 @@ def _frames(
 
 def soften(vectors: np.ndarray, scale: float) -> np.ndarray:
     """Keep the direction of (..., n) and flatten its size above `scale`: how hard a move is done is style."""
-    return vectors / (np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None] + np.float32(scale))
+    return vectors / (norm(vectors)[..., None] + np.float32(scale))

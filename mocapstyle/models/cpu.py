@@ -2,6 +2,7 @@
 
 import numpy as np
 import onnxruntime
+from llvmlite.binding import get_host_cpu_features
 
 from mocapstyle.images.forms import image_to_windows
 from mocapstyle.models.model import Model, is_weight, read_tensors
@@ -19,7 +20,11 @@ class CpuEncoder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
-        options.add_session_config_entry("session.x64quantprecision", "1")  # int8 sums overflow on CPUs without VNNI
+        features = get_host_cpu_features()
+        if features.get("avx2") and not (features.get("avx512vnni") or features.get("avxvnni")):
+            options.add_session_config_entry(
+                "session.x64quantprecision", "1"
+            )  # slower, but their int8 sums would overflow
         options.add_external_initializers(list(weights), list(weights.values()))
         self._session = onnxruntime.InferenceSession(tensors["graph"].tobytes(), options, ["CPUExecutionProvider"])
 

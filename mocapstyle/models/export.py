@@ -28,7 +28,9 @@ def save_model(
     """Quantise to int8, calibrating on `images` (n, channels, joints, frames), and write the model file."""
     import onnx
 
-    graph = onnx.load_from_string(_quantised_graph(copy.deepcopy(network).cpu().fold_batch_norms(), images))
+    graph = onnx.load_from_string(
+        _quantised_graph(_for_small_maps(copy.deepcopy(network).cpu().fold_batch_norms(), images.shape[-1]), images)
+    )
     tensors = {}
     for tensor in graph.graph.initializer:
         array = onnx.numpy_helper.to_array(tensor)
@@ -57,6 +59,33 @@ def save_model(
     return read_model(path)
 
 
+def _for_small_maps(network: Network, window: int) -> Network:
+    """The same sums, arranged for ONNX Runtime, in place.
+
+    It convolves one image at a time, so on the last stages' maps of a pixel or four it mostly waits for weights. There
+    the batch becomes the depth of a single volume. And on a map of one pixel, only a kernel's centre does anything.
+    """
+    for stage in (network.resnet.layer3, network.resnet.layer4):
+        stage.register_forward_pre_hook(lambda _, inputs: inputs[0].transpose(0, 1).unsqueeze(0))
+        stage.register_forward_hook(lambda _, __, output: output.squeeze(0).transpose(0, 1))
+        for name, flat in list(stage.named_modules()):
+            if isinstance(flat, torch.nn.Conv2d):
+                is_point = (
+                    stage is network.resnet.layer4
+                    and window <= 32
+                    and flat.stride == (1, 1)
+                    and flat.kernel_size == (3, 3)
+                )
+                weight = flat.weight[:, :, 1:2, 1:2] if is_point else flat.weight
+                size, step = weight.shape[-1], flat.stride[0]
+                deep = torch.nn.Conv3d(
+                    flat.in_channels, flat.out_channels, (1, size, size), (1, step, step), (0, size // 2, size // 2)
+                )
+                deep.load_state_dict({"weight": weight[:, :, None], "bias": flat.bias})
+                stage.set_submodule(name, deep)
+    return network
+
+
 def _quantised_graph(network: Network, images: np.ndarray) -> bytes:
     from onnxruntime import quantization
 
@@ -76,7 +105,7 @@ def _quantised_graph(network: Network, images: np.ndarray) -> bytes:
                 small,
                 Samples(),
                 quant_format=quantization.QuantFormat.QOperator,
-                op_types_to_quantize=["Conv", "Add", "Relu", "MaxPool"],
+                op_types_to_quantize=["Conv", "Add", "Relu", "MaxPool", "Transpose", "Unsqueeze", "Squeeze"],
                 per_channel=True,
                 activation_type=quantization.QuantType.QUInt8,
             )
@@ -90,12 +119,13 @@ def load_network(model: Model) -> Network:
     tensors = read_tensors(model)
     network = Network(model.form.channels, sum(model.parts.values())).fold_batch_norms()
 
-    def widen(name: str) -> np.ndarray:
+    def widen(name: str, shape: torch.Size) -> torch.Tensor:
         if name in tensors:
-            return tensors[name]
+            return torch.tensor(tensors[name], dtype=torch.float32)
         values = tensors[f"{name}_quantized"]
-        scale = tensors[f"{name}_scale"]
-        return values * scale.reshape(-1, *[1] * (values.ndim - 1))
+        values = torch.tensor((values.T * tensors[f"{name}_scale"]).T, dtype=torch.float32)
+        values = values[:, :, 0] if values.ndim == 5 else values  # undoes `_for_small_maps`
+        return torch.nn.functional.pad(values, [(shape[-1] - values.shape[-1]) // 2] * (4 if values.ndim == 4 else 0))
 
-    network.load_state_dict({name: torch.tensor(widen(name), dtype=torch.float32) for name in network.state_dict()})
+    network.load_state_dict({name: widen(name, value.shape) for name, value in network.state_dict().items()})
     return network

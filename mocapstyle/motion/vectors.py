@@ -1,12 +1,20 @@
 """Vector arithmetic on the last axis, written out because NumPy's general versions are slow on rows of three."""
 
+from functools import cache
+
 import numpy as np
 
 UP = np.array([0, 1, 0], np.float32)
 
 
+@cache
+def _ones(count: int, dtype: np.dtype) -> np.ndarray:
+    return np.ones(count, dtype)
+
+
 def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.einsum("...i,...i->...", a, b)
+    products = a * b
+    return products @ _ones(products.shape[-1], products.dtype)
 
 
 def norm(a: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from mocapstyle.rig.tree import Tree
 
 MAX_LIMBS = 240
 MAX_PAIRS = 48
-MAX_COST = 20.0
+PLAIN_COST, MAX_COST = 5.0, 20.0
 SIZE_REWARD = 4.0  # fingers and hair also come in pairs, but smaller
 
 
@@ -103,10 +103,15 @@ def pair_up(tree: Tree, one: Limb, other: Limb) -> Pair:
     return Pair(one, other, junction, length, width, cost)
 
 
-def _pairs(tree: Tree, limbs: list[Limb]) -> list[Pair]:
+def _pairs(tree: Tree, limbs: list[Limb], slack: float) -> list[Pair]:
+    """`slack` is how much longer a bone may be than its opposite."""
     pairs = []
     for one, other in combinations(limbs, 2):
-        if 0.6 < one.upper / other.upper < 1.67 and 0.6 < one.lower / other.lower < 1.67:
+        if (
+            one.start != other.start
+            and 1 / slack < one.upper / other.upper < slack
+            and 1 / slack < one.lower / other.lower < slack
+        ):
             pair = pair_up(tree, one, other)
             apart = pair.junction not in (-1, one.start, other.start)
             if apart and 0.04 < pair.width / pair.length < 1.5 and pair.cost < 0.7 * MAX_COST:
@@ -144,15 +149,23 @@ def _is_square(tree: Tree, figure: Figure) -> bool:
     return abs(dot(hips, shoulders).mean()) > 0.3
 
 
+def _best_figure(tree: Tree, limbs: list[Limb], slack: float) -> Figure | None:
+    ranked = sorted(
+        _figures(tree, _pairs(tree, limbs, slack)),
+        key=lambda figure: figure.cost - SIZE_REWARD * math.log(figure.legs.length),
+    )
+    return next((figure for figure in ranked if _is_square(tree, figure)), None)
+
+
 def find_figures(tree: Tree) -> list[Figure]:
     """The best two legs and two arms of each character, in the file's order."""
     found = []
     points = list(tree.parent)
     while len(points) >= 14:
-        candidates = _figures(tree, _pairs(tree, _limbs(tree, points)))
-        ranked = sorted(candidates, key=lambda figure: figure.cost - SIZE_REWARD * math.log(figure.legs.length))
-        best = next((figure for figure in ranked if _is_square(tree, figure)), None)
-        if best is None:
+        limbs = _limbs(tree, points)
+        # Most rigs are plainly human and nearly symmetric, which a small search shows at a tenth of the cost.
+        best = _best_figure(tree, [limb for limb in limbs if limb.cost < PLAIN_COST / 2][:32], 1.25)
+        if not (best and best.cost < PLAIN_COST) and (best := _best_figure(tree, limbs, 1.67)) is None:
             break
         found.append(best)
         top = tree.junction(best.legs.junction, best.arms.junction)

@@ -1,5 +1,7 @@
 """A file's skeleton as it looks when posed: the points, bones and bends that the mapper reasons about."""
 
+import math
+
 import numpy as np
 
 from mocapstyle.bvh.take import Take
@@ -59,8 +61,7 @@ class Tree:
 
     def distance(self, a: int, b: int) -> float:
         """Between two points, in one typical frame."""
-        (x, y, z), (u, v, w) = self._middle[a], self._middle[b]
-        return ((x - u) ** 2 + (y - v) ** 2 + (z - w) ** 2) ** 0.5
+        return math.dist(self._middle[a], self._middle[b])
 
     def direction(self, a: int, b: int) -> np.ndarray:
         """(sampled frames, 3)"""

@@ -1,0 +1,126 @@
+"""A studio-sized library, made by varying corpus clips: `python -m benchmarks.scale FOLDER --clips 20000`.
+
+Each clip joins pieces of corpus clips at its own tempo, posture and swing, half of them mirrored. They average half a
+minute, so 20,000 are about 170 hours (8 GB). The first 2,000 go in a folder of their own, which is the smaller set.
+"""
+
+import argparse
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numba import njit
+
+from benchmarks.corpus import load_set
+from mocapstyle.bvh.take import Skeleton, Take
+from mocapstyle.bvh.write import take_to_text
+from mocapstyle.models.device import cores
+from mocapstyle.motion.edits import edit_rotvecs, random_edits
+from mocapstyle.motion.rotations import (
+    directions_to_quaternions,
+    multiply,
+    quaternions_to_euler,
+    quaternions_to_rotvecs,
+    rotvecs_to_quaternions,
+)
+from mocapstyle.motion.skeleton import NAMES, OFFSETS, PARENTS, pose_to_directions
+from mocapstyle.motion.timing import FPS
+from mocapstyle.motion.vectors import UP, sample, turn
+from mocapstyle.parallel import process_pool
+
+SOURCES = ("cmu", "accad", "bandai1", "bandai2", "xia")  # the other sets stay unseen
+SMALL = 2000
+_BLEND = 8  # frames over which a join is eased
+
+
+@cache
+def _pieces() -> list[np.ndarray]:
+    """For each clip and its mirror image, (frames, joints + 2, 3): rotations, then turn and height, then velocity."""
+    pieces = []
+    for clip in (motion for name in SOURCES for motion in load_set(name).motions if len(motion) > FPS):
+        for motion in (clip, clip.mirrored()):
+            rotvecs = quaternions_to_rotvecs(directions_to_quaternions(pose_to_directions(motion.pose)))
+            body = np.column_stack([np.gradient(motion.heading), motion.root[:, 1], 0 * motion.heading])
+            velocity = turn(np.gradient(motion.root, axis=0), -motion.heading)
+            pieces.append(np.concatenate([rotvecs, body[:, None], velocity[:, None]], axis=1))
+    return pieces
+
+
+@cache
+def _header() -> str:
+    """A rig with a joint at the start of each bone, up to the count of frames."""
+    ends = [joint for joint in range(len(NAMES)) if joint not in PARENTS]
+    parents = (-1, *PARENTS[1:].tolist(), *ends)
+    channels = ((0, 1, 2, 3, 5, 4), *[(3, 5, 4)] * (len(NAMES) - 1), *[()] * len(ends))
+    skeleton = Skeleton(
+        (*(f"to_{name}" for name in NAMES), *[""] * len(ends)), parents, 100 * OFFSETS[[*PARENTS, *ends]], channels
+    )
+    return take_to_text(Take(skeleton, FPS, 1, np.zeros((1, skeleton.width)), np.zeros(1))).partition("Frames:")[0]
+
+
+@njit(cache=True)
+def _format(hundredths: np.ndarray) -> np.ndarray:
+    text, at = np.empty(hundredths.size * 12, np.uint8), hundredths.size * 12
+    for row in hundredths[::-1]:
+        for column in range(len(row)):
+            value = row[len(row) - 1 - column]
+            at, size, digits = at - 1, abs(value), 0
+            text[at] = 32 if column else 10
+            while size or digits < 3:
+                at -= 1 + (digits == 2)
+                text[at], size, digits = 48 + size % 10, size // 10, digits + 1
+                if digits == 3:
+                    text[at + 1] = 46
+            if value < 0:
+                at -= 1
+                text[at] = 45
+    return text[at:]
+
+
+def make_clip(number: int) -> bytes:
+    random, pieces = np.random.default_rng(number), _pieces()
+    frames, edits = int(FPS * np.clip(random.lognormal(3.0, 0.93), 2, 300)) + 2, random_edits(random, 1)
+    parts: list[np.ndarray] = []
+    while sum(map(len, parts)) < frames:
+        piece, speed = pieces[random.integers(len(pieces))], edits.speed[0] * random.uniform(0.9, 1.1)
+        part = sample(piece, np.arange(random.uniform(0, len(piece) / 4), len(piece) - 1, speed)[: 15 * FPS])
+        part[:, -1] *= speed
+        if parts:
+            part += (parts[-1][-1] - part[0]) * np.maximum(1 - np.arange(1, len(part) + 1) / _BLEND, 0)[:, None, None]
+        parts.append(part)
+    joined = np.concatenate(parts)[:frames]
+    local = rotvecs_to_quaternions(edit_rotvecs(joined[None, :, :-2], edits)[0])
+    heading = joined[1:-1, -2, 0].cumsum()
+    root = turn(joined[1:-1, -1], heading).cumsum(axis=0)
+    root[:, 1] = joined[1:-1, -2, 1]
+    local[:, 0] = multiply(rotvecs_to_quaternions(heading[:, None] * UP), local[:, 0])
+    values = np.hstack([100 * root, np.degrees(quaternions_to_euler(local))[..., [0, 2, 1]].reshape(len(root), -1)])
+    return (
+        f"{_header()}Frames: {len(root)}\nFrame Time: 0.0333333\n".encode()
+        + _format(np.round(100 * values).astype(np.int64)).tobytes()
+    )
+
+
+def _write(folder: Path, numbers: range) -> None:
+    for number in numbers:
+        path = folder / ("small" if number < SMALL else "rest") / f"{number // 200:03}" / f"varied_{number:05}.bvh"
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.with_suffix(".part").write_bytes(make_clip(number))
+            path.with_suffix(".part").replace(path)
+
+
+def write_scale_set(folder: Path, clips: int) -> None:
+    """Only the files that are not there yet."""
+    with process_pool(cores()) as pool:
+        for job in [pool.submit(_write, folder, range(first, clips, cores())) for first in range(cores())]:
+            job.result()
+
+
+if __name__ == "__main__":
+    from benchmarks import scale  # so that workers can import the job by name
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--clips", type=int, default=20_000)
+    scale.write_scale_set(parser.parse_args().folder, parser.parse_args().clips)
