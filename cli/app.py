@@ -1,5 +1,7 @@
 """The command's entry point: it gathers the commands, and turns errors into one line and an exit status."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated
@@ -59,6 +61,8 @@ def _before(
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # or loading the libraries sets off hundreds of collections that find nothing
+    atexit.register(gc.freeze)  # and another at the exit
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="mocapstyle")

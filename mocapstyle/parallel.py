@@ -1,5 +1,7 @@
 """Run work side by side, in order and with bounded memory."""
 
+import gc
+import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
@@ -52,10 +54,9 @@ def process_pool(workers: int) -> Executor:
     import loky
 
     single = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-    return loky.ProcessPoolExecutor(workers, timeout=30, env=single, initializer=_ignore_interrupts)
+    return loky.ProcessPoolExecutor(workers, timeout=30, env=single, initializer=_set_up_worker)
 
 
-def _ignore_interrupts() -> None:
-    import signal
-
+def _set_up_worker() -> None:
+    gc.set_threshold(100_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the main process's to handle

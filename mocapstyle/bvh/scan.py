@@ -1,9 +1,10 @@
 """Turn the rows of a BVH file into numbers. Compiled, and free of the GIL so that threads can read side by side."""
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
 
 from mocapstyle.bvh.limits import MAX_MAGNITUDE
+from mocapstyle.compiled import compiled
 
 NOT_A_NUMBER = -1
 _POWERS = 10.0 ** np.arange(-60, 61)
@@ -12,7 +13,7 @@ _ONE = np.uint64(1)  # positions are unsigned, which spares a test for negative 
 _DIGITS = 18  # that fit in an integer
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _scan_line(text: np.ndarray, start: np.int64, values: np.ndarray, row: np.int64) -> int:
     """Fill `values[row]` from the line at `start`. Returns its count of values, or NOT_A_NUMBER."""
     at, count = uint64(start), 0
@@ -60,7 +61,7 @@ def _scan_line(text: np.ndarray, start: np.int64, values: np.ndarray, row: np.in
         count += 1
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _count_plain(line: np.ndarray) -> int:
     """The words in a line that holds only digits, signs and points; else NOT_A_NUMBER. With no branches, the compiler
     does many bytes at once."""
@@ -91,7 +92,7 @@ def scan_rows(
     return values[:kept], numbers[:kept], counts, due
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _scan_lines(
     text: np.ndarray,
     ends: np.ndarray,

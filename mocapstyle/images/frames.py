@@ -6,8 +6,8 @@ Travel is read from the feet, as on a treadmill, and never from the root: an in-
 import math
 
 import numpy as np
-from numba import njit
 
+from mocapstyle.compiled import compiled
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.skeleton import LENGTHS, PARENTS, joints
 from mocapstyle.motion.timing import FPS
@@ -33,7 +33,7 @@ def motion_to_frames(motion: Motion) -> np.ndarray:
     return _frames(pose, heading, height, BONES, PARENTS[BONES], _WEIGHTS / LENGTHS[BONES], ENDS, _FEET)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _frames(
     pose: np.ndarray,
     heading: np.ndarray,

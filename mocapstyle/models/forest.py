@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
+from mocapstyle.compiled import compiled
 from mocapstyle.models.scaling import chances
 
 CLIP = 4.0  # standard deviations
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _descend(
     x: np.ndarray, roots: np.ndarray, feature: np.ndarray, threshold: np.ndarray, right: np.ndarray
 ) -> np.ndarray:

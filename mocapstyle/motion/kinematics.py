@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from mocapstyle.bvh.take import Take
+from mocapstyle.compiled import compiled
 
 
 def spread_rows(take: Take, count: int = 24) -> np.ndarray:
@@ -51,7 +51,7 @@ def locate(take: Take, offsets: np.ndarray, rows: np.ndarray, nodes: np.ndarray,
     )
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _locate(
     values: np.ndarray,
     rows: np.ndarray,

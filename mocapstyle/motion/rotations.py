@@ -4,8 +4,8 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
 
+from mocapstyle.compiled import compiled
 from mocapstyle.motion.skeleton import JOINT, NAMES, PARENTS, REST
 from mocapstyle.motion.vectors import cross, dot, norm, unit
 
@@ -15,7 +15,7 @@ _SECOND = np.array([JOINT[{"pelvis": "spine", "neck": "left_shoulder"}.get(name,
 Quaternion = tuple[float, float, float, float]
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _multiply(a: Quaternion, b: Quaternion) -> Quaternion:
     return (
         a[3] * b[0] + a[0] * b[3] + a[1] * b[2] - a[2] * b[1],
@@ -25,7 +25,7 @@ def _multiply(a: Quaternion, b: Quaternion) -> Quaternion:
     )
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _against_rest(frame: Quaternion, direction: np.ndarray, rest: np.ndarray) -> Quaternion:
     """The cross and dot products of `rest` with `direction` as seen from `frame`."""
     inverse = (-frame[0], -frame[1], -frame[2], frame[3])
@@ -34,7 +34,7 @@ def _against_rest(frame: Quaternion, direction: np.ndarray, rest: np.ndarray) ->
     return v * z - w * y, w * x - u * z, u * y - v * x, u * x + v * y + w * z
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _derive(
     directions: np.ndarray, rest: np.ndarray, parents: np.ndarray, main: np.ndarray, second: np.ndarray
 ) -> np.ndarray:

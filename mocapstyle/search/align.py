@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from mocapstyle.compiled import compiled
 from mocapstyle.images.frames import PART, REACH, WIDTH, motion_to_frames
 from mocapstyle.motion.motion import Motion
 
@@ -30,7 +30,7 @@ def _weights() -> np.ndarray:
     return weights
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _weigh(frames: np.ndarray, weights: np.ndarray, low: int, high: int) -> np.ndarray:
     """Apply the weights, and flatten the size of the velocities in columns `low` to `high`: effort is style."""
     out = np.empty((len(frames), len(weights)), np.float32)
@@ -46,7 +46,7 @@ def _weigh(frames: np.ndarray, weights: np.ndarray, low: int, high: int) -> np.n
     return out
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _warp(
     query: np.ndarray, candidate: np.ndarray, products: np.ndarray, warp: float, restart: float, table: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -17,7 +17,7 @@ from mocapstyle.store.walk import Found
 
 BYTES_AHEAD = 512 * 2**20  # of files being read at once
 # Threads start at once, but share one interpreter. With many cores and files, processes soon repay their start.
-PROCESS_WORKERS, PROCESS_FILES = 3, 200
+PROCESS_FILES = 1000  # divided by the workers
 
 
 @dataclass(eq=False)
@@ -54,7 +54,7 @@ def read_files(
 ) -> Generator[tuple[Reading, list[Draft]], None, None]:
     """A result for each file, in order."""
     work = partial(read_file, corrections=corrections, model=model)
-    in_processes = workers >= PROCESS_WORKERS and len(files) >= PROCESS_FILES
+    in_processes = workers > 1 and len(files) >= max(PROCESS_FILES / workers, 100)
     least = BYTES_AHEAD / (8 * workers)
     done, suspect = 0, False
     while done < len(files):
