@@ -6,6 +6,9 @@ import sys
 
 from mocapstyle.errors import MocapError, UsageError
 
+# On macOS torch and FAISS each bring their own OpenMP, and crash in one process.
+TORCH_APART = sys.platform == "darwin"
+
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

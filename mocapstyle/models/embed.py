@@ -1,6 +1,5 @@
 """From motions to vectors: hand-made features joined with the ResNet-50's."""
 
-import sys
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from mocapstyle.images.extremes import extreme_summary
 from mocapstyle.images.forms import pose_to_image, window_columns
 from mocapstyle.images.frames import motion_to_frames
 from mocapstyle.images.statistics import doing_summaries, manner_summaries, window_summaries
-from mocapstyle.models.device import cores
+from mocapstyle.models.device import TORCH_APART, cores
 from mocapstyle.models.model import Model
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.vectors import unit
@@ -127,8 +126,7 @@ class Embedder:
     ) -> Generator[tuple[T, list[Vectors]], None, None]:
         """Finish the drafts of each item, in order, in batches that span items."""
         threads, windows = (cores(), 128) if device == "cpu" else (2, 4096)
-        # On macOS torch and FAISS each bring their own OpenMP, and crash in one process.
-        apart = process_pool(1) if device != "cpu" and sys.platform == "darwin" else None
+        apart = process_pool(1) if device != "cpu" and TORCH_APART else None
         on_gpu = partial(_run_on_gpu, self.model, device)
 
         def run(image: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -16,8 +16,6 @@ from mocapstyle.store.files import file_digest
 from mocapstyle.store.walk import Found
 
 BYTES_AHEAD = 512 * 2**20  # of files being read at once
-# Threads start at once, but share one interpreter. With many cores and files, processes soon repay their start.
-PROCESS_FILES = 1000  # divided by the workers
 
 
 @dataclass(eq=False)
@@ -49,12 +47,17 @@ def read_file(file: Found, corrections: Corrections, model: Model) -> tuple[Read
         return Reading(file, reason=f"mocapstyle failed on it ({error!r}); please report this", passing=True), []
 
 
+def uses_processes(files: int, workers: int) -> bool:
+    """Threads start at once, but share one interpreter. With many cores or files, processes soon repay their start."""
+    return workers > 1 and files >= max(1000 / workers, 100)
+
+
 def read_files(
     files: Sequence[Found], corrections: Corrections, model: Model, workers: int
 ) -> Generator[tuple[Reading, list[Draft]], None, None]:
     """A result for each file, in order."""
     work = partial(read_file, corrections=corrections, model=model)
-    in_processes = workers > 1 and len(files) >= max(PROCESS_FILES / workers, 100)
+    in_processes = uses_processes(len(files), workers)
     least = BYTES_AHEAD / (8 * workers)
     done, suspect = 0, False
     while done < len(files):

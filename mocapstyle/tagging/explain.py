@@ -1,6 +1,5 @@
 """Why a walk was given its emotion: in words, and as a picture of what the LSTM attends to."""
 
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from mocapstyle.gait.traits import WORDS
 from mocapstyle.gait.typical import PHASES, whole_cycles
 from mocapstyle.images.draw import new_figure, save_figure
+from mocapstyle.models.device import TORCH_APART
 from mocapstyle.models.embed import Summaries
 from mocapstyle.parallel import process_pool
 from mocapstyle.tagging.stock import EMOTIONS, shipped_stock
@@ -50,7 +50,7 @@ def explain_emotion(summaries: Summaries, name: str, picture: Path | None) -> li
 
 def saliency(cycle: np.ndarray, emotion: int) -> np.ndarray:
     """(joints, phases): the size of the loss's gradient, from 0 to 1."""
-    if sys.platform == "darwin":  # where torch must not meet FAISS
+    if TORCH_APART:
         with process_pool(1) as pool:
             return pool.submit(_gradient, cycle, emotion).result()
     return _gradient(cycle, emotion)

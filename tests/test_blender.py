@@ -1,0 +1,57 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from mocapstyle import MocapError
+from mocapstyle.export.blender import merge_catalogs
+
+THEIRS = "# mine\nVERSION 1\n\n11111111-1111-1111-1111-111111111111:Mocap/clips:My name\n22222222-2222-2222-2222-222222222222:Props:Props\n"
+REOPEN = """
+import bpy, json, sys
+bpy.ops.wm.open_mainfile(filepath=sys.argv[-1])
+print(json.dumps({each.name: {"tags": each.asset_data.tags.keys(), "catalog": each.asset_data.catalog_id, "frames": list(each.frame_range),
+    "colours": len(set(each.preview.image_pixels))} for each in bpy.data.actions}))
+"""
+
+
+def test_catalogs_are_merged_with_stable_ids(tmp_path):
+    (tmp_path / "cats.txt").write_text(THEIRS)
+    ids = merge_catalogs(tmp_path / "cats.txt", ["Mocap/clips", "Mocap/new"])
+    assert ids["Mocap/clips"].startswith("1111")
+    assert merge_catalogs(tmp_path / "cats.txt", ["Mocap/new"]) == ids
+    assert (tmp_path / "cats.txt").read_text() == f"{THEIRS}{ids['Mocap/new']}:Mocap/new:Mocap-new\n"
+    assert merge_catalogs(tmp_path / "other.txt", ["Mocap/new"])["Mocap/new"] == ids["Mocap/new"]
+
+
+def test_no_blender_is_explained(small):
+    with pytest.raises(MocapError, match="--blender-path"):
+        small.export_blender("assets", blender="no-such-blender")
+
+
+@pytest.mark.skipif(
+    not Path(os.environ.get("MOCAPSTYLE_BLENDER", "")).name.startswith("python"),
+    reason="MOCAPSTYLE_BLENDER does not name a Python with bpy",
+)
+def test_the_library_reopens_in_blender(small, clips):
+    tag = "it's \"); import os #é"
+    (clips / "combat").mkdir()
+    (clips / "kick.bvh").rename(clips / "combat" / "kick.bvh")
+    small.index()
+    small.tag(clips / "walk.bvh", set={"style": "sneaky"}, add=[tag])
+    assert small.export_blender("assets") == small.export_blender("assets") == 6
+    (blend,) = Path("assets").glob("*.blend")
+    result = subprocess.run(
+        [os.environ["MOCAPSTYLE_BLENDER"], "-c", REOPEN, blend.resolve()], capture_output=True, text=True
+    )
+    actions = json.loads(next(line for line in result.stdout.splitlines() if line.startswith("{")))
+    catalogs = dict(line.split(":")[:2] for line in Path("assets/blender_assets.cats.txt").read_text().splitlines()[1:])
+    assert sorted(actions) == ["kick", "punch", "run", "squat", "walk", "wave"]
+    assert {"sneaky", tag} <= set(actions["walk"]["tags"])
+    assert (catalogs[actions["walk"]["catalog"]], catalogs[actions["kick"]["catalog"]]) == (
+        "Mocap/clips",
+        "Mocap/clips/combat",
+    )
+    assert (actions["walk"]["frames"][1] - actions["walk"]["frames"][0], actions["walk"]["colours"] > 10) == (179, True)

@@ -1,0 +1,164 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from mocapstyle import Library
+from mocapstyle.demo.generate import RIGS, make_take
+from mocapstyle.gait.affective import NAMES, affective_features
+from mocapstyle.gait.cycles import foot_strikes, gait_cycles
+from mocapstyle.motion.skeleton import REST, directions_to_pose, joints
+from mocapstyle.tagging.stock import AROUSAL, VALENCE
+from tests import takes
+from tests.takes import names, save
+
+# Root, spine, neck, head; left and right shoulder, elbow, hand; left and right hip, knee, foot.
+POSE = np.array(
+    [
+        *[(0, 0, 0), (0, 2, -2), (0, 4, 0), (0, 5, 0)],
+        *[(1, 3, 0), (2, 2, 0), (3, 0, 0), (-(3**0.5), 3, 0), (-2, 2, 0), (-4, 0, 0)],
+        *[(1, 0, 0), (1, -2, 0), (0, -4, 3), (-1, 0, 0), (-1, -2, 0), (0, -4, 0)],
+    ]
+)
+# The figure slides along X as t cubed, for t = 0 to 4, at one frame a second: its steps are 1, 7, 19 and 37.
+BY_HAND = {
+    "volume": 7 * 9 * 5,
+    "shoulders at neck": np.radians(45 + 60),
+    "neck at right shoulder": np.radians(30),
+    "neck at left shoulder": np.radians(45),
+    "back from vertical": np.radians(45),
+    "head from back": np.radians(135),
+    "root to left hand": 3,
+    "root to right hand": 4,
+    "root to left foot": 5,
+    "root to right foot": 4,
+    "hands and neck area": 7 * 4 / 2,
+    "feet and root area": 4 * 3 / 2,
+    "stride length": 3,
+    "cycle seconds": 5,
+}
+BY_HAND |= {
+    f"{rate} of {end}": value
+    for rate, value in (("speed", 16), ("acceleration", 12), ("jerk", 6))
+    for end in ("left hand", "right hand", "head", "left foot", "right foot")
+}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_affective_feature(name):
+    cycle = POSE + (np.arange(5) ** 3)[:, None, None] * [1, 0, 0]
+    assert len(NAMES) == len(BY_HAND) == 29
+    assert affective_features(cycle, 5)[NAMES.index(name)] == pytest.approx(BY_HAND[name], rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("joint", "name"), [(6, "left hand"), (9, "right hand"), (3, "head"), (12, "left foot"), (15, "right foot")]
+)
+def test_each_speed_is_of_its_own_joint_and_the_stride_is_the_greatest(joint, name):
+    cycle = np.tile(POSE, (5, 1, 1))
+    cycle[:, joint, 2] += np.arange(5)
+    features = dict(zip(NAMES, affective_features(cycle, 0.5), strict=True))
+    assert {key: value for key, value in features.items() if key.startswith("speed") and value} == {
+        f"speed of {name}": pytest.approx(10)
+    }
+    assert features["stride length"] == pytest.approx(7 if name == "left foot" else 3)
+
+
+def scissors(frames, period, phase=0.0):
+    directions = np.tile(REST, (frames, 1, 1))
+    angle = 0.35 * np.sin(2 * np.pi * np.arange(frames) / period + phase)[:, None] * [1, -1]
+    directions[:, joints("knee")] = directions[:, joints("ankle")] = np.stack(
+        [0 * angle, -np.cos(angle), np.sin(angle)], axis=-1
+    )
+    return directions_to_pose(directions)
+
+
+def test_strikes_and_every_cycle():
+    strikes = foot_strikes(scissors(110, 34))
+    assert [strike.frame for strike in strikes] == pytest.approx([8.5 + 17 * step for step in range(6)], abs=0.1)
+    assert [strike.left for strike in strikes] == [True, False] * 3
+    assert [seconds for _, seconds in gait_cycles(scissors(110, 34))] == pytest.approx([34 / 30] * 4, abs=0.01)
+
+
+@pytest.mark.parametrize("frames", [32, 33])
+def test_a_loop_of_one_cycle_has_a_gait_wherever_it_begins(frames):
+    assert [seconds for _, seconds in gait_cycles(scissors(frames, 32, 1.0))] == pytest.approx([32 / 30] * 4, abs=0.01)
+
+
+@pytest.mark.parametrize("action", ["wave", "kick", "punch", "squat"])
+def test_no_gait_means_no_emotion_and_says_why(indexed, demo, action):
+    (clip,) = indexed.tag(demo / f"synthetic_sad_{action}_ada.bvh", explain=True)
+    assert (clip.tags["emotion"].label, clip.valence, clip.arousal, clip.explanation) == (None, None, None, [])
+    assert "no gait cycle" in clip.notes[0]
+
+
+def test_the_published_formulas():
+    chances = np.array([0.2, 0.4, 0.1, 0.3])  # angry, happy, neutral, sad
+    assert (chances @ VALENCE, chances @ AROUSAL) == pytest.approx(
+        (0.67 * 0.4 - 0.04 * 0.2 - 0.74 * 0.3, -0.35 * 0.4 + 0.86 * 0.2 - 0.37 * 0.3)
+    )
+
+
+@pytest.mark.parametrize("style", ["sad", "angry", "neutral"])
+def test_rate_units_heading_mirroring_and_travel_leave_an_emotion_alone(indexed, style):
+    take = make_take("walk", style, rig=replace(RIGS["game"], fps=120), seconds=5)
+    copies = [
+        take,
+        takes.resampled(take, 24),
+        takes.scaled(take, 0.01),
+        takes.turned(take, 200),
+        takes.mirrored(take),
+        takes.in_place(take),
+    ]
+    first, *others = indexed.tag([save(copy, f"{number}.bvh") for number, copy in enumerate(copies)])
+    for clip in others:
+        assert clip.tags["emotion"].guess == first.tags["emotion"].guess
+        assert (clip.valence, clip.arousal) == pytest.approx((first.valence, first.arousal), abs=0.05)
+
+
+def test_a_sad_walk_is_found_and_explained_with_no_labels(tmp_path):
+    library = Library(tmp_path / "index")
+    library.index(
+        [save(make_take("walk", style), f"{number}.bvh") for number, style in enumerate(("proud", "sad", "angry"))]
+    )
+    assert names(library.search("sad")) == ["1"]
+    (clip,) = library.tag("1.bvh", explain=True, pictures="why")
+    assert (clip.valence < -0.3, "head bowed" in clip.explanation, Path(clip.saliency).stat().st_size > 5000) == (
+        True,
+        True,
+        True,
+    )
+
+
+def test_facts(indexed):
+    walk = make_take("walk", seconds=4)
+    bend = walk.values.copy()
+    bend[:, 3:6] = [[0, degrees, 0] for degrees in np.linspace(0, 90, len(bend))]
+    copies = {"travels": walk, "stays": takes.in_place(walk), "turns": takes.with_values(walk, bend)}
+    copies["loops"] = takes.with_values(walk, walk.values[0] + 10 * np.sin(np.linspace(0, 2 * np.pi, 40))[:, None])
+    facts = {name: indexed.tag(save(take, "clip.bvh"))[0].facts for name, take in copies.items()}
+    assert facts["travels"] == {
+        "duration": 4,
+        "speed": pytest.approx(1.18, abs=0.1),
+        "cadence": pytest.approx(109, abs=10),
+        "in_place": False,
+        "loops": False,
+        "turns": None,
+    }
+    assert (
+        facts["stays"]["in_place"],
+        facts["stays"]["speed"] > 0.5,
+        facts["turns"]["turns"],
+        facts["loops"]["loops"],
+    ) == (True, True, "left", True)
+
+
+def test_one_setting_leaves_the_stock_taggers_out(library, demo, monkeypatch):
+    walk = demo / "synthetic_sad_walk_ada.bvh"
+    assert library.tag(walk)[0].tags["emotion"].source == "stock"
+    monkeypatch.setenv("MOCAPSTYLE_STOCK", "off")
+    monkeypatch.setattr("mocapstyle.tagging.stock.read_records", None)
+    (clip,) = library.tag(walk)
+    assert (clip.tags, clip.valence, library.info().stock) == ({}, None, "left out")
+    assert "sad_walk" in library.search(like=walk, by="gait")[0].path

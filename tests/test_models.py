@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+import torch
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.linear_model import LogisticRegression
+
+from mocapstyle import Library, MocapError
+from mocapstyle.demo.generate import make_take
+from mocapstyle.gait.typical import PHASES
+from mocapstyle.models import device
+from mocapstyle.models.cpu import CpuEncoder
+from mocapstyle.models.embed import Embedder
+from mocapstyle.models.gpu import GpuEncoder
+from mocapstyle.models.lstm import GaitLstm
+from mocapstyle.models.model import SHIPPED, read_model
+from mocapstyle.motion.vectors import dot, unit
+from mocapstyle.training.gait import fit_forest
+from tests.takes import character, names
+
+
+@pytest.fixture(scope="module")
+def draft():
+    return Embedder(read_model()).draft(character(make_take("run", seconds=6)).motion)
+
+
+def test_the_shipped_encoder_is_a_resnet_50_under_30_mb():
+    resnet = GpuEncoder(read_model(), "cpu").network.resnet
+    assert [len(stage) for stage in (resnet.layer1, resnet.layer2, resnet.layer3, resnet.layer4)] == [3, 4, 6, 3]
+    assert SHIPPED.stat().st_size < 30e6
+
+
+def test_both_runtimes_agree(draft):
+    exact, quick = (
+        encoder.run(draft.image, draft.columns)
+        for encoder in (GpuEncoder(read_model(), "cpu"), CpuEncoder(read_model()))
+    )
+    assert dot(unit(exact), unit(quick)).min() > 0.99
+
+
+def test_running_out_of_gpu_memory_halves_the_batch(draft):
+    encoder = GpuEncoder(read_model(), "cpu")
+    expected, room = encoder.run(draft.image, draft.columns), [3]
+
+    def allocate(module, inputs):
+        if len(inputs[0]) > room[0]:
+            raise torch.OutOfMemoryError
+
+    encoder.network.register_forward_pre_hook(allocate)
+    assert encoder.run(draft.image, draft.columns) == pytest.approx(expected, abs=1e-3)
+    assert encoder.batch == 2
+    room[0] = 0
+    with pytest.raises(MocapError, match="--device cpu"):
+        encoder.run(draft.image, draft.columns)
+
+
+@pytest.mark.parametrize(
+    ("cuda", "mps", "chosen"), [(True, True, "cuda:0"), (False, True, "mps"), (False, False, "cpu")]
+)
+def test_the_choice_of_device(monkeypatch, cuda, mps, chosen):
+    monkeypatch.setattr(device, "_may_have_accelerator", lambda: True)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
+    assert (device.choose_device(), device.choose_device("CPU")) == (chosen, "cpu")
+    with pytest.raises(MocapError, match="no cuda:3"):
+        device.choose_device("cuda:3")
+
+
+def test_on_macos_torch_runs_in_another_process(draft, monkeypatch):
+    from mocapstyle.models import embed, gpu
+
+    embedder = Embedder(read_model())
+    ((_, (expected,)),) = embedder.stream([(None, [draft])])
+    monkeypatch.setattr(embed, "TORCH_APART", True)
+    monkeypatch.setattr(gpu, "encoder_for", None)  # so it cannot run in this one
+    ((_, (vectors,)),) = embedder.stream([(None, [draft])], "cpu:0")
+    assert vectors.windows == pytest.approx(expected.windows, abs=0.03)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+def test_cuda_and_the_cpu_rank_alike(demo, indexed, tmp_path):
+    library = Library(tmp_path / "cuda", device="cuda")
+    library.index(demo)
+    for query in sorted(demo.glob("*.bvh"))[::9]:
+        assert names(library.search(like=query, k=2)) == names(indexed.search(like=query, k=2))
+
+
+def test_the_gait_lstm_is_a_plain_lstm():
+    ours, theirs, cycles = GaitLstm(), torch.nn.LSTM(48, 32, batch_first=True), torch.rand(5, PHASES, 48)
+
+    def gates(weights):  # ours are input, forget, output, cell; and tanh(x) is 2 sigmoid(2x) - 1
+        admit, keep, reveal, new = weights.detach().T.split(32)
+        return torch.cat([admit, keep, new / 2, reveal])
+
+    weights = gates(ours.inward[0]), gates(ours.onward[0]), gates(ours.bias[0])[:, 0], torch.zeros(128)
+    theirs.load_state_dict(dict(zip(theirs.state_dict(), weights, strict=True)))
+    assert torch.allclose(ours(cycles[None])[0], theirs(cycles)[0][:, -1], atol=1e-5)
+
+
+def test_a_forest_of_arrays_predicts_as_scikit_learn_does():
+    random = np.random.default_rng(0)
+    x, labels = random.normal(size=(90, 5)), np.array(list("abc") * 30)
+    forest = fit_forest(x, labels, trees=10)
+    models = ExtraTreesClassifier(10, min_samples_leaf=2, max_depth=24, random_state=0), LogisticRegression(C=0.03)
+    expected = (
+        sum(model.fit(forest.standardise(x), labels).predict_proba(forest.standardise(x + 0.3)) for model in models) / 2
+    )
+    assert forest.chances(x + 0.3) == pytest.approx(expected, abs=0.005)

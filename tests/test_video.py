@@ -1,0 +1,171 @@
+import os
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pytest
+from fastapi.testclient import TestClient
+from scipy.spatial.transform import Rotation
+
+from mocapstyle import MocapError
+from mocapstyle.demo.generate import make_take
+from mocapstyle.demo.moves import ACTIONS
+from mocapstyle.motion.skeleton import joints
+from mocapstyle.motion.vectors import cross, turn, unit
+from mocapstyle.rig.load import load_characters
+from mocapstyle.video import load
+from mocapstyle.video.lift import LANDMARKS, LEGS
+from mocapstyle.video.track import Track
+from mocapstyle.web.api import create_app
+from tests.takes import character, names
+
+av = pytest.importorskip("av", reason="the video extra is not installed")
+
+
+def filmed(motion, seed):
+    """Landmarks with a camera's errors: any side, a tilt, no travel, shallow and noisy depth, legs that swap."""
+    random, world = np.random.default_rng(seed), motion.world() - motion.root[:, None]
+    points = np.zeros((len(world), 33, 3))
+    for name, left in LANDMARKS.items():
+        points[:, left : left + 2] = world[:, joints("head" if name == "ear" else name)]
+    points[:, 29:31] = points[:, 27:29]
+    points[:, 0] = points[:, 7] + 0.1 * unit(cross(points[:, 11] - points[:, 12], world[:, 4] - world[:, 3]))
+    points = (
+        turn(points, np.array(random.uniform(0, 6.3)))
+        @ Rotation.from_euler("x", random.uniform(-15, 15), degrees=True).as_matrix()
+    )
+    points = points * [1, -1, -0.8] + random.normal(0, [0.012, 0.012, 0.05], points.shape)
+    for frame in np.flatnonzero(random.random(len(points)) < 0.03):
+        points[frame, LEGS] = points[frame, LEGS[np.arange(8) ^ 1]]
+    track = Track(
+        np.arange(len(points)),
+        200 * (points[..., :2] - motion.root[:, None, 1:2] * [0, 1]),
+        points,
+        np.ones((len(points), 33)),
+    )
+    return load.Film(Path("made.mp4"), np.arange(len(points)) / 30, [track])
+
+
+def search_filmed(library, monkeypatch, motion, seed, k):
+    Path("made.mp4").touch()
+    monkeypatch.setattr(load, "read_film", lambda path: filmed(motion, seed))
+    return library.search(like="made.mp4", k=k)
+
+
+@pytest.mark.parametrize("action", ACTIONS)
+def test_search_survives_a_cameras_errors(indexed, monkeypatch, action):
+    for seed in range(3):
+        assert all(
+            action in name
+            for name in names(search_filmed(indexed, monkeypatch, character(make_take(action, take=7)).motion, seed, 3))
+        )
+
+
+def test_real_motion_with_a_cameras_errors_finds_its_original(accad, corpus, monkeypatch):
+    paths = sorted((corpus / "accad").glob("*.bvh"))[::4]
+    found = [
+        path.stem in names(search_filmed(accad, monkeypatch, load_characters(path)[0].motion, seed, 5))
+        for seed, path in enumerate(paths)
+    ]
+    print("found in the top five:", np.mean(found))
+    assert np.mean(found) >= 0.8
+
+
+def test_frame_ranges_refer_to_the_videos_own_uneven_frames():
+    timing = load.VideoTiming(20, 6, 3, 28, (0, 0.1, 0.2, 0.3, 0.9, 1.0))
+    assert (timing.to_source(0, 28), timing.from_source(3, 5)) == ((1, 6), (6, 25))
+    with pytest.raises(MocapError, match="choose within 1:6"):
+        timing.from_source(0, 1)
+
+
+def encode(path, pictures, times=None, rotation=0):
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream(
+            "mpeg4", rate=30, width=pictures[0].shape[1], height=pictures[0].shape[0], bit_rate=4_000_000
+        )
+        stream.codec_context.time_base = Fraction(1, 600)
+        if rotation:
+            stream.set_display_rotation(rotation)
+        for picture, time in zip(pictures, np.arange(len(pictures)) / 30 if times is None else times, strict=True):
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "rgb24")
+            frame.pts, frame.time_base = round(600 * time), Fraction(1, 600)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+@pytest.fixture(scope="module")
+def walking(corpus):
+    with av.open(str(corpus / "video" / "normal_walk.mp4")) as container:
+        return [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)]
+
+
+def walks(hits):
+    return sum("Walk" in name for name in names(hits))
+
+
+@pytest.mark.parametrize("name", ["demo.mp4", "ido_walk.avi", "normal_walk.mp4"])
+def test_a_real_video_finds_walks_and_gets_a_gait(accad, corpus, name):
+    video = corpus / "video" / name
+    assert walks(accad.search(like=video, k=5)) >= 4
+    (clip,) = accad.tag(video)
+    assert (80 < clip.facts["cadence"] < 140, clip.tags["emotion"].guess is not None, clip.valence is not None) == (
+        True,
+        True,
+        True,
+    )
+
+
+def test_choosing_a_person_plotting_and_saving(accad, corpus):
+    video = corpus / "video" / "demo.mp4"
+    assert accad.tag(video, character=1)[0].tags["action"].label != "walk"  # he jumps off the roof
+    with pytest.raises(MocapError, match="no person 9"):
+        accad.search(like=video, character=9)
+    found = accad.inspect(video, plot="overlay.png", save="poses.bvh")
+    assert (found.frames, found.fps, Path("overlay.png").stat().st_size > 100_000) == (230, 30, True)
+    assert walks(accad.search(like="poses.bvh", k=5)) >= 4
+
+
+def test_a_turned_phone_with_uneven_frames_and_a_late_entrance(accad, walking):
+    kept = [number for number in range(100) if number < 50 or number % 2]
+    pictures = [np.rot90(picture, -1) for picture in [0 * walking[0]] * 20 + [walking[number] for number in kept]]
+    video = encode("phone.mp4", pictures, np.r_[:20, np.add(kept, 20)] / 30, rotation=90)
+    assert walks(accad.search(like=video, k=5)) >= 4
+    start, end = map(int, accad.inspect(video).notes[0].split()[-1].split(":"))
+    assert (20 <= start <= 25, end) == (True, 95)
+    assert accad.tag(video)[0].facts["cadence"] == pytest.approx(95, abs=12)
+
+
+def test_no_person_no_legs_and_no_video_get_no_guess(accad, walking):
+    Path("text.mp4").write_text("#EXTM3U\nnot a video")
+    videos = {
+        "no person": encode("empty.mp4", [picture[:, 300:] for picture in walking[:30]]),
+        "legs are out of shot": encode("waist.mp4", [picture[30:130, :200] for picture in walking[:45]]),
+        "cannot be read as a video": "text.mp4",
+    }
+    for reason, video in videos.items():
+        with pytest.raises(MocapError, match=reason):
+            accad.search(like=video)
+
+
+def test_the_web_app_takes_a_video(accad, corpus, tmp_path):
+    client = TestClient(create_app(accad, tmp_path), base_url="http://localhost")
+    like = client.post("/api/upload?name=me.AVI", content=(corpus / "video" / "ido_walk.avi").read_bytes()).json()
+    assert (
+        sum("Walk" in hit["path"] for hit in client.post("/api/search", json={"like": like, "k": 5}).json()["hits"])
+        >= 4
+    )
+
+
+def crash(path):
+    os.abort()
+
+
+def test_a_missing_extra_and_a_crash_each_get_one_line(indexed, monkeypatch):
+    Path("me.mp4").touch()
+    monkeypatch.setattr(load, "track_quietly", crash)
+    with pytest.raises(MocapError, match="estimator crashed"):
+        indexed.tag("me.mp4")
+    monkeypatch.setattr(load, "find_spec", lambda name: None)
+    with pytest.raises(MocapError, match=r'pip install ".\[video\]"'):
+        indexed.search(like="me.mp4")
