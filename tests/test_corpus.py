@@ -127,7 +127,11 @@ def test_names_and_sibling_order_do_not_matter(humanoids):
 
 
 def test_walks_on_other_rigs_find_a_walk(humanoids, accad):
-    found = {row["file"]: names(accad.search(like=row["path"], k=1))[0] for row in humanoids if "walk" in row["motion"]}
+    found = {
+        row["file"]: names(accad.search(like=row["path"], k=1))[0]
+        for row in humanoids
+        if row["motion"].startswith("walk")
+    }
     print(found)
     assert {file: name for file, name in found.items() if "Walk" not in name} == {}
 

@@ -120,7 +120,10 @@ def test_rate_units_heading_mirroring_and_travel_leave_an_emotion_alone(indexed,
 def test_a_sad_walk_is_found_and_explained_with_no_labels(tmp_path):
     library = Library(tmp_path / "index")
     library.index(
-        [save(make_take("walk", style), f"{number}.bvh") for number, style in enumerate(("proud", "sad", "angry"))]
+        [
+            save(make_take("walk", style, "ben"), f"{number}.bvh")
+            for number, style in enumerate(("proud", "sad", "angry"))
+        ]
     )
     assert names(library.search("sad")) == ["1"]
     (clip,) = library.tag("1.bvh", explain=True, pictures="why")

@@ -277,7 +277,7 @@ def test_what_is_not_a_humanoid_is_refused(make):
 def test_a_wrong_frame_time_is_flagged(small):
     run = make_take("run", rig=replace(STANDARD, fps=120), seconds=4)
     notes = [" ".join(small.inspect(save(replace(run, fps=fps), "run.bvh")).notes) for fps in (24, 120, 960)]
-    assert ["implausibly slow" in notes[0], "implausibly" in notes[1], "implausibly fast" in notes[2]] == [
+    assert ["unusually slow" in notes[0], "Frame Time" in notes[1], "implausibly fast" in notes[2]] == [
         True,
         False,
         True,

@@ -52,8 +52,9 @@ def _is_stride(pose: np.ndarray, first: Strike, middle: Strike, last: Strike) ->
     frames = pose[int(first.frame) : int(last.frame) + 1]
     feet = frames[:, [_LEFT, _RIGHT], 1]
     upright = frames[:, JOINT["neck"], 1].min() > 0.2 and feet.min(axis=1).mean() < -0.55
-    kicks = feet.max() > -0.12
-    return bool(max(reaches) < 2.5 * min(reaches) and upright and not kicks)
+    kicks = feet.max() > 0.05
+    swings = np.ptp(frames[:, [_LEFT, _RIGHT], 2], axis=0)
+    return bool(max(reaches) < 2.5 * min(reaches) and swings.max() < 3 * swings.min() and upright and not kicks)
 
 
 def gait_cycles(pose: np.ndarray) -> list[tuple[np.ndarray, float]]:

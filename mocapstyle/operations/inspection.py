@@ -31,9 +31,9 @@ def _pace_notes(motion: Motion) -> list[str]:
     if (
         len(motion) > 4 * FPS
         and reach > 0.5
-        and np.sqrt((norm(np.diff(velocity, axis=0) * FPS) ** 2).mean()) < 2.2 * speed
+        and np.sqrt((norm(np.diff(velocity, axis=0) * FPS) ** 2).mean()) < 3.6 * speed
     ):
-        return [f"the motion is implausibly slow; {hint}"]
+        return [f"the motion is unusually slow; {hint}"]
     return []
 
 

@@ -64,7 +64,7 @@ def _segments(tree: Tree, start: int) -> Iterator[tuple[int, float, float]]:
         for child in below if inside < 4 else []:
             if tree.swing[child] < 12 and tree.bend[child] < 35:
                 kink = (tree.bend[child] / 25) ** 2 + (tree.swing[child] / 6) ** 2
-                pending.append((child, cost + 0.1 + kink + forks, inside + 1))
+                pending.append((child, cost + 0.1 + kink + forks * min(len(below) - 1, 3), inside + 1))
 
 
 def _stops_short(tree: Tree, point: int) -> bool:
@@ -83,7 +83,12 @@ def _limbs(tree: Tree, points: list[int]) -> list[Limb]:
                     continue
                 cost = upper_cost + lower_cost + _off(lower / upper, 0.92, 0.28)
                 cost += 3 * tree.is_end(end) + _stops_short(tree, end) + 0.5 * _stops_short(tree, middle)
-                cost += min(4.0, 8 * max(0.0, tree.reach[end] / (upper + lower) - 0.45))  # a hand or foot is short
+                # A hand or foot is short, though it may hold a long prop.
+                beyond = min((tree.length[child] + tree.reach[child] for child in tree.children[end]), default=0.0)
+                cost += min(
+                    4.0,
+                    8 * max(0.0, (beyond if len(tree.children[end]) > 2 else tree.reach[end]) / (upper + lower) - 0.45),
+                )
                 cost += tree.depth[end] + 1 < min(tree.depth[tree.parent[end]], 3)  # a thumb beside the hand
                 cost += 0.5 * (tree.swing[tree.lineage[end][len(tree.lineage[middle])]] < 3)  # an elbow or knee bends
                 limbs.append(Limb(start, middle, end, upper, lower, cost))

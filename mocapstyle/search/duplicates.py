@@ -1,8 +1,8 @@
 """Find copies of one recording.
 
 Each clip is keyed at the moments when it moves fastest, which fall on the same instants in any trimmed, resampled or
-retargeted copy. FAISS matches keys; a match is believed only if the fine detail of the motion agrees all along the
-overlap, as it never does between two takes.
+retargeted copy. FAISS matches keys; a match is believed only if the poses, or else the heading, agree all along the
+overlap more closely than two takes ever do.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.skeleton import LENGTHS, OPPOSITE, PARENTS, joints
 from mocapstyle.motion.vectors import norm, sample
 from mocapstyle.progress import Progress, silent
@@ -19,8 +20,10 @@ from mocapstyle.store.vectors import match_all
 
 RELATIONS = ("identical", "trimmed", "resampled", "mirrored", "retargeted")  # from the least change to the most
 MIN_OVERLAP = 0.8  # of the shorter clip
-MAX_MISMATCH = 0.3  # of the detail, as a share of the detail itself
-QUERY_KEYS, NEIGHBOURS, TRIES = 4, 6, 6
+SAME_POSE = 0.016  # radians between limbs; the closest two takes of one walk differ by twice this
+SAME_HEADING = 0.35  # degrees; likewise
+QUERY_KEYS, NEIGHBOURS, TRIES = 5, 6, 6
+HEADING_WEIGHT = 12
 _BONES = np.array(joints("elbow", "wrist", "knee", "ankle"))
 _MIRROR = np.array([list(_BONES).index(bone) for bone in OPPOSITE[_BONES]])
 _AROUND = np.array([-6, 0, 6])  # the frames of a key
@@ -34,53 +37,67 @@ class Link(NamedTuple):
 
 
 def _limbs(pose: np.ndarray) -> np.ndarray:
-    return np.subtract(pose[:, _BONES], pose[:, PARENTS[_BONES]], dtype=np.float32) / LENGTHS[_BONES, None]
+    return (pose[:, _BONES] - pose[:, PARENTS[_BONES]]) / LENGTHS[_BONES, None]
 
 
-def _mirrored(limbs: np.ndarray) -> np.ndarray:
-    return limbs[..., _MIRROR, :] * np.array([-1, 1, 1], np.float32)
-
-
-def _keys(limbs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The frames of a clip's keys, fastest first, and the keys (n, 3, bones, 3)."""
-    frames = np.zeros(0, np.int64)
+def _key_moments(limbs: np.ndarray) -> np.ndarray:
+    """The fractional frames at which the limbs move fastest, fastest first."""
     if len(limbs) > 16:
         speed = norm((limbs[6:] - limbs[:-6]).reshape(len(limbs) - 6, -1))
-        peaks = np.flatnonzero(speed >= sliding_window_view(np.pad(speed, 8), 17).max(axis=1))
+        peaks = np.flatnonzero(speed >= sliding_window_view(np.pad(speed, 4), 9).max(axis=1))
         peaks = peaks[(peaks >= 3) & (peaks < len(speed) - 3) & (speed[peaks] > 0.01)]
-        frames = peaks[np.argsort(-speed[peaks])] + 3
-    frames = frames if len(frames) else np.array([len(limbs) // 2])
-    keys = limbs[np.clip(frames[:, None] + _AROUND, 0, len(limbs) - 1)]
-    keys[:, ::2] -= keys[:, 1:2]  # changes survive retargeting better than poses do
-    keys[:, 1] *= 0.4
-    return frames, keys
+        if len(peaks := peaks[np.argsort(-speed[peaks])]):
+            before, top, after = speed[peaks - 1], speed[peaks], speed[peaks + 1]
+            return peaks + 3 + (after - before) / (2 * np.maximum(2 * top - before - after, 1e-9))
+    return np.array([(len(limbs) - 1) / 2])
 
 
-def _detail(limbs: np.ndarray) -> np.ndarray:
-    return limbs[:-4] - 2 * limbs[2:-2] + limbs[4:]
+def _keys(motion: Motion) -> tuple[np.ndarray, np.ndarray]:
+    """A clip's key moments, and at each the pose, its changes and the heading's: (n, values)."""
+    limbs = _limbs(motion.pose)
+    moments = _key_moments(limbs)
+    poses, headings = (
+        sample(limbs, moments[:, None] + _AROUND),
+        sample(motion.heading, moments[:, None] + np.arange(-6, 7, 2)),
+    )
+    poses[:, ::2] -= poses[:, 1:2]  # changes survive retargeting better than poses do
+    poses[:, 1] *= 0.3
+    return moments, np.hstack(
+        [poses.reshape(len(moments), -1), HEADING_WEIGHT * (headings - headings.mean(axis=1, keepdims=True))]
+    )
 
 
-def mismatch(a: np.ndarray, b: np.ndarray, shift: int) -> tuple[float, bool]:
-    """How much the detail differs with `a[t]` laid on `b[t + shift]`, and whether the poses themselves agree."""
+def _mirrored(keys: np.ndarray) -> np.ndarray:
+    poses, headings = np.split(keys, [len(_AROUND) * len(_BONES) * 3], axis=1)
+    poses = poses.reshape(len(keys), len(_AROUND), -1, 3)[:, :, _MIRROR] * np.array([-1, 1, 1], np.float32)
+    return np.hstack([poses.reshape(len(keys), -1), -headings])
+
+
+def compare(a: Motion, b: Motion, shift: int) -> tuple[bool, bool]:
+    """With `a[t]` laid on `b[t + shift]`: whether they are one recording, and whether even their poses agree."""
     low, high = max(0, -shift), min(len(a), len(b) - shift)
     if high - low < MIN_OVERLAP * min(len(a), len(b)):
-        return np.inf, False
-    a, b = a[low:high], b[low + shift : high + shift]
-    apart = float(norm(a - b).mean())
-    if apart > 0.35:
-        return np.inf, False
-    if len(a) < 16 or np.abs(_detail(a)).mean() < 1e-3:  # too little motion to tell by
-        return (0.0 if apart < 0.002 and len(a) == len(b) else np.inf), True
-    a, b = _detail(a), _detail(b)
-    # A copy at another rate falls between our frames. Medians, as a glitch in one file must not count for much.
-    slope = (b[2:] - b[:-2]) / 2
-    between = float(np.clip(((a - b)[1:-1] * slope).sum() / ((slope**2).sum() + 1e-9), -1.5, 1.5))
-    b = sample(b, np.arange(len(b)) + between)
-    sizes = [np.median(norm(each.reshape(len(a), -1))) for each in (a - b, a, b)]
-    return float(2 * sizes[0] / (sizes[1] + sizes[2] + 1e-9)), apart < 0.04
+        return False, False
+    whole, a, b = len(a) == len(b), a[low:high], b[low + shift : high + shift]
+    ours, theirs, heading = _limbs(a.pose), _limbs(b.pose), b.heading
+    spread = float(norm(ours - ours.mean(axis=0)).mean())
+    if len(a) < 8 or spread < 0.002:  # too little motion to tell by
+        return bool(whole and norm(ours - theirs).mean() < 0.002), True
+    for _ in range(2):  # a copy cut or sampled elsewhere falls between our frames
+        slope = np.gradient(theirs, axis=0)
+        at = np.arange(len(b)) + np.clip(((ours - theirs) * slope).sum() / ((slope**2).sum() + 1e-9), -1.5, 1.5)
+        theirs, heading = sample(theirs, at), sample(heading, at)
+    apart = float(np.median(norm(ours - theirs).mean(axis=1)))
+    if apart < min(SAME_POSE, 0.15 * spread):
+        return True, True
+    # Retargeting bends the limbs, but leaves every wobble of the heading as it was. No two takes share those.
+    turning, strays = np.degrees(a.heading.std()), np.degrees((a.heading - heading)[2:-2].std())
+    return bool(
+        apart < 0.3 and turning > 0.7 and strays < min(max(SAME_HEADING, 0.03 * turning), 0.2 * turning, 1.0)
+    ), False
 
 
-def find_links(clips: Sequence[Clip], pose_of: Callable[[Clip], np.ndarray], progress: Progress = silent) -> list[Link]:
+def find_links(clips: Sequence[Clip], motion_of: Callable[[Clip], Motion], progress: Progress = silent) -> list[Link]:
     """Enough links, between places in `clips`, to join all the copies of each recording."""
     first: dict[tuple[str, int], int] = {}
     twins = [
@@ -90,31 +107,29 @@ def find_links(clips: Sequence[Clip], pose_of: Callable[[Clip], np.ndarray], pro
     if len(rows) < 2:
         return links
     for done, row in enumerate(rows, start=1):
-        keyed.append(_keys(_limbs(pose_of(clips[row]))))
+        keyed.append(_keys(motion_of(clips[row])))
         progress("Reading poses", done, len(rows))
     owners = np.repeat(rows, [len(frames) for frames, _ in keyed])
     frames, keys = (np.concatenate(part) for part in zip(*keyed, strict=True))
     asked = np.flatnonzero(np.concatenate([np.arange(len(each)) < QUERY_KEYS for each, _ in keyed]))
-    queries = np.concatenate([keys[asked], _mirrored(keys[asked])]).reshape(2 * len(asked), -1)
-    distances, found = match_all(keys.reshape(len(keys), -1), queries, NEIGHBOURS + 1)
-    close = (found >= 0) & (distances < 0.12 * norm(queries)[:, None] ** 2)
+    queries = np.concatenate([keys[asked], _mirrored(keys[asked])])
+    distances, found = match_all(keys, queries, NEIGHBOURS + 1)
+    close = (found >= 0) & (distances < 0.15 * norm(queries)[:, None] ** 2)
     tries: dict[int, dict[tuple[int, bool, int], None]] = {}
     for query, place in np.argwhere(close)[np.argsort((distances / norm(queries)[:, None] ** 2)[close])].tolist():
         key, other = asked[query % len(asked)], found[query, place]
         if owners[key] != owners[other]:
             tries.setdefault(int(owners[key]), {})[
-                int(owners[other]), query >= len(asked), int(frames[other] - frames[key])
+                int(owners[other]), query >= len(asked), round(frames[other] - frames[key])
             ] = None
     linked: set[frozenset[int]] = set()
     for done, (row, candidates) in enumerate(tries.items(), start=1):
-        limbs, failures = _limbs(pose_of(clips[row])), 0
+        motion, failures = motion_of(clips[row]), 0
         for other_row, mirrored, shift in candidates:
             if failures < TRIES and frozenset((row, other_row)) not in linked:
-                share, same_pose = mismatch(
-                    _mirrored(limbs) if mirrored else limbs, _limbs(pose_of(clips[other_row])), shift
-                )
-                failures += share > MAX_MISMATCH
-                if share <= MAX_MISMATCH:
+                same, same_pose = compare(motion.mirrored() if mirrored else motion, motion_of(clips[other_row]), shift)
+                failures += not same
+                if same:
                     linked.add(frozenset((row, other_row)))
                     links.append(Link(row, other_row, mirrored, same_pose))
         progress("Comparing", done, len(tries))

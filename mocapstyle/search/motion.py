@@ -22,6 +22,7 @@ from mocapstyle.store.snapshot import Snapshot
 SHORTLIST = 30  # clips aligned, beyond twice the number asked for
 STILL_FRAMES = 3  # a query this short is a pose
 LONG_TAKE = 450  # frames by which a clip outlasts the query before only parts of it are aligned
+CLOSE_COST = 0.4
 GIST_FLOOR, GIST_POWER = 0.3, 1.8
 COST_SCALE = 3.0  # the cost at which the score has fallen to 1/e
 
@@ -73,7 +74,9 @@ class _Probe:
             frames = motion_to_frames(self.snapshot.motion(clip, slice(low, high)))
             for match in self.aligner.matches(frames, count):
                 summaries = vectors.summaries
-                if self.values is None and clip.length > 2 * len(self.example.motion) + LONG_TAKE // 2:
+                # The whole clip's summaries will do, unless it is far longer than the match or this may be a cut of it.
+                is_cut = match.cost < CLOSE_COST and match.end - match.start < 0.9 * clip.length
+                if self.values is None and (is_cut or clip.length > 2 * len(self.example.motion) + LONG_TAKE // 2):
                     summaries = self._summarise(clip, vectors.windows, frames, match, low)
                 # Alignment looks at one moment at a time; the gist adds whether the whole is the same kind of action.
                 apart = 1.0 if self.values is not None else float(norm(self.gist - _gist(summaries)))
@@ -111,7 +114,9 @@ def search_motion(
     wanted, unwanted = (
         [[_Probe(snapshot, each, body) for each in variants] for variants in side] for side in (like, unlike)
     )
-    count = (SHORTLIST + 2 * k) * (3 if unlike else 1)
+    # Windows are a poor guide to a query shorter than they are, and none to what is not wanted.
+    is_brief = any(len(variants[0].motion) < snapshot.model.window for variants in like)
+    count = (SHORTLIST + 2 * k) * (6 if is_brief else 3 if unlike else 1)
     rows = {
         row
         for variants in wanted

@@ -87,10 +87,6 @@ class Shards:
         own = slice(*arrays["bounds"][slot : slot + 2])
         return Motion(*(arrays[name][own][frames].astype(np.float32) for name in ("pose", "heading", "root")))
 
-    def pose(self, shard: int, slot: int) -> np.ndarray:
-        arrays = self._open(self.layout.poses(shard))
-        return arrays["pose"][slice(*arrays["bounds"][slot : slot + 2])]
-
     def motions(self, shard: int) -> list[Motion]:
         return [self.motion(shard, slot) for slot in range(len(self._open(self.layout.poses(shard))["bounds"]) - 1)]
 

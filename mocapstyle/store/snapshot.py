@@ -89,10 +89,6 @@ class Snapshot:
     def motion(self, clip: Clip, frames: slice = slice(None)) -> Motion:
         return self.shards.motion(clip.shard, clip.slot, frames)
 
-    def pose(self, clip: Clip) -> np.ndarray:
-        """As stored, in half precision."""
-        return self.shards.pose(clip.shard, clip.slot)
-
     def _embedded(self, shard: int) -> list[Vectors]:
         if shard not in self._fresh:
             self._fresh[shard] = self.embedder.embed(self.shards.motions(shard))

@@ -7,7 +7,7 @@ import faiss
 import numpy as np
 
 from mocapstyle.errors import DamagedIndexError
-from mocapstyle.store.files import publish
+from mocapstyle.store.files import publishing
 from mocapstyle.store.snapshot import Snapshot
 
 EXACT_WINDOWS = 40_000  # about six hours of motion; above it, windows are clustered and only near clusters searched
@@ -26,7 +26,8 @@ def read_index(path: Path, mapped: bool = True) -> faiss.Index:
 
 
 def write_index(index: faiss.Index, path: Path) -> None:
-    publish(path, faiss.serialize_index(index).data)
+    with publishing(path) as part, part.open("wb") as stream:  # in pieces, so that the index is not in memory twice
+        faiss.write_index(index, faiss.PyCallbackIOWriter(stream.write))
 
 
 def clip_index(vectors: np.ndarray) -> faiss.Index:

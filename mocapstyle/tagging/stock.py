@@ -86,7 +86,10 @@ class Stock:
     def gait_features(self, summaries: Summaries) -> np.ndarray:
         """(clips, values): the traits, the 29 affective features and the 32 deep ones."""
         cycles = whole_cycles(summaries).reshape(1, -1, PHASES, 48).astype(np.float32)
-        return emotion_features(summaries, self._session.run(None, {"cycles": cycles})[0][0])
+        batches = np.array_split(cycles, -(-cycles.shape[1] // 512), axis=1)
+        return emotion_features(
+            summaries, np.concatenate([self._session.run(None, {"cycles": each})[0][0] for each in batches])
+        )
 
     def gait_vectors(self, summaries: Summaries) -> np.ndarray:
         return unit(self.emotion.standardise(self.gait_features(summaries)))
