@@ -108,6 +108,7 @@ def _quantised_graph(network: Network, images: np.ndarray) -> bytes:
                 op_types_to_quantize=["Conv", "Add", "Relu", "MaxPool", "Transpose", "Unsqueeze", "Squeeze"],
                 per_channel=True,
                 activation_type=quantization.QuantType.QUInt8,
+                extra_options={"MinimumRealRange": 1e-4},  # a block that has hardly learnt yet gives only zeros
             )
             return small.read_bytes()
     finally:

@@ -24,7 +24,7 @@ EMOTIONS = ("angry", "happy", "neutral", "sad")
 VALENCE, AROUSAL = np.array([-0.04, 0.67, 0, -0.74]), np.array([0.86, -0.35, 0, -0.37])
 # Below these confidences a label is withheld. Style carries over badly to other studios, so it must be near certain;
 # and any lively walk looks somewhat happy.
-SURE = {"emotion": 0.52, "style": 0.8, "action": 0.6}
+SURE = {"emotion": 0.52, "style": 0.85, "action": 0.6}
 SURE_HAPPY = 0.75
 MIN_GAIT_SHARE = 0.2  # of a clip; a few steps within a dance do not show its emotion
 _STEADY = [place for place, joint in enumerate(FREE) if not NAMES[joint].endswith(("hand", "toe", "shoulder"))]

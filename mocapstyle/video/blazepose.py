@@ -82,7 +82,7 @@ class BlazePose:
         for share in np.linspace(0, 1, min(int(np.ceil((size.max() / side - 1) / 0.6)) + 1, 5)):
             tile = Region(side / 2 + share * (size - side), side)
             boxes, logits = self._run(self._networks[0], tile.crop(image, _DETECTOR) * 2 - 1)
-            for anchor in np.flatnonzero(logits[:, 0] > -0.5):
+            for anchor in np.flatnonzero(logits[:, 0] > 0):
                 hips, top = tile.to_pixels(boxes[anchor, 4:8].reshape(2, 2) / _DETECTOR + _ANCHORS[anchor])
                 found.append((float(logits[anchor, 0]), _around(hips, top)))
         regions: list[Region] = []

@@ -12,6 +12,7 @@ from mocapstyle.video.decode import frames_of
 from mocapstyle.video.models import pose_models
 
 MAX_PEOPLE = 4  # at once
+MIN_DETECTIONS = 2  # once it has a region, the landmark network will follow a pot plant
 LOOK_SECONDS = 0.3  # between searches for somebody new
 MAX_GAP_SECONDS = 0.7  # out of sight for longer, a person comes back as another
 
@@ -28,6 +29,7 @@ class Track:
 class _Follower:
     region: Region
     seen: float
+    detections: int = 0  # how often the detector agreed that this is a person
     sightings: dict[int, Sighting] = field(default_factory=dict)
 
     def to_track(self) -> Track:
@@ -66,6 +68,8 @@ class _Crowd:
             follower = next((each for each in near if each not in present), _Follower(region, time))
             if not is_taken(region) and follow(follower, region) and follower not in lost:
                 self.everybody.append(follower)
+            for each in present:
+                each.detections += region.is_near(each.region)
 
 
 def track_people(path: Path) -> tuple[np.ndarray, list[Track]]:
@@ -75,7 +79,7 @@ def track_people(path: Path) -> tuple[np.ndarray, list[Track]]:
         times.append(time)
         if image is not None:
             crowd.see(image, number, time)
-    return np.array(times), [each.to_track() for each in crowd.everybody]
+    return np.array(times), [each.to_track() for each in crowd.everybody if each.detections >= MIN_DETECTIONS]
 
 
 def track_quietly(path: Path) -> tuple[np.ndarray, list[Track]]:
