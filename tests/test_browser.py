@@ -126,6 +126,7 @@ def test_tagging_many_teaching_and_reviewing(page, library, demo):
     assert library.tag(demo / "synthetic_proud_run_ben.bvh")[0].tags["mood"].guess == "bold"
     search(page, "", "72 clips")
     page.click("[data-view=review]")
+    page.locator(".card form input").first.fill("bold")
     page.locator(".card form button").first.click()
     expect(page.locator(".card")).to_have_count(47)
     assert (library.info().labels, page.locator("img").count(), page.title()) == (13, 0, "mocapstyle")

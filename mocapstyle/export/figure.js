@@ -83,8 +83,11 @@ const watcher = new IntersectionObserver((entries) => {
 export function chips(tags) {
   const known = Object.entries(tags).filter(([, tag]) => tag.label);
   return el("div", { className: "chips" }, ...known.map(([kind, tag]) =>
-    el("span", { className: `chip ${tag.source}`, title: `${kind}: ${tag.source}, ${Math.round(100 * tag.confidence)}% sure` }, tag.label)));
+    el("span", { className: `chip ${tag.source}`, title: `${kind}: ${tag.source}, ${Math.round(100 * tag.confidence)}% sure` },
+      tag.source === "stock" && kind !== "action" ? `${kind}: ${tag.label}` : tag.label)));
 }
+
+const breakable = (name) => name.split(/(?<=_)|(?<=[a-z])(?=[A-Z])/).flatMap((word) => [word, el("wbr")]);
 
 /** A hit as a card; `load` gives its packed motion. */
 export function card(hit, load, scored) {
@@ -98,7 +101,7 @@ export function card(hit, load, scored) {
     hit.duplicates.length && `+${hit.duplicates.length} copies`,
   ];
   const node = el("article", { className: "card" }, canvas,
-    el("div", { className: "name", title: hit.path }, fileName(hit.path).replace(/\.bvh$/i, "")),
+    el("div", { className: "name", title: hit.path }, ...breakable(fileName(hit.path).replace(/\.bvh$/i, ""))),
     el("div", { className: "faint" }, details.filter(Boolean).join(" · ")), chips(hit.tags));
   players.set(node, { canvas, load });
   watcher.observe(node);

@@ -99,7 +99,7 @@ function hitCard(hit) {
 }
 
 function reviewForm(hit, node) {
-  const tag = hit.tags[hit.kind], label = suggesting("labels", { value: tag.guess, ariaLabel: hit.kind, required: true });
+  const tag = hit.tags[hit.kind], label = suggesting("labels", { value: tag.confidence > 0.2 ? tag.guess : "", placeholder: hit.kind, ariaLabel: hit.kind, required: true });
   const onsubmit = async (event) => {
     event.preventDefault();
     await ask("tags", { ids: [hit.id], set: { [hit.kind]: label.value } });
@@ -107,7 +107,7 @@ function reviewForm(hit, node) {
     node.remove();
     if (!$("grid").children.length) await refresh();
   };
-  node.append(el("div", {}, `${hit.kind}? ${Math.round(100 * tag.confidence)}% sure`));
+  node.append(el("div", {}, `${hit.kind}: ${tag.guess}? ${Math.round(100 * tag.confidence)}% sure`));
   return el("form", { onsubmit }, label, el("button", {}, "OK"));
 }
 
