@@ -15,4 +15,4 @@ def dupes(index: Index = None, json: Json = False) -> None:
         say(short(group.paths[0]))
         for path, relation in zip(group.paths[1:], group.relations[1:], strict=True):
             say(f"  {relation:10} {short(path)}")
-    warn(f"{len(groups)} groups of copies" if groups else "No copies found.")
+    warn(f"Recordings with copies: {len(groups)}" if groups else "No copies found.")

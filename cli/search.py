@@ -1,5 +1,6 @@
 """`search`."""
 
+import os
 import re
 from pathlib import Path
 from typing import Annotated, Any
@@ -81,7 +82,8 @@ def search(
     if json:
         print_json({"hits": hits})
     elif not hits:
-        warn("No clips match.")
+        files = [term for term in terms or () if os.path.isfile(term)]  # noqa: PTH113  (Path raises on a long term)
+        warn("No clips match." + (f" To search by example, write --like {files[0]}" if files else ""))
     elif paths:
         print(*dict.fromkeys(hit.path for hit in hits), sep="\n")
     else:

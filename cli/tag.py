@@ -116,7 +116,7 @@ def teach(
     with open_library(index, device) as library:
         report = library.teach(labels, kinds=kinds, pattern=f"{{{folders}}}/*" if folders else pattern)
     for row in report.unmatched:
-        warn(f"not used: {row.reason}" if labels else f"not used: {short(row.path)}: {row.reason}")
+        warn(f"not used: {row.reason}")
     if json:
         print_json(report)
         return

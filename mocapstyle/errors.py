@@ -25,3 +25,7 @@ class DamagedIndexError(MocapError):
 
     def __init__(self, path: object) -> None:
         super().__init__(f"{path} is missing or damaged; run `mocapstyle check --repair`")
+
+
+class CorrectionError(MocapError):
+    """A correction in `rigs.toml` that does not fit its rig. The file is not at fault."""

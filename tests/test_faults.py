@@ -140,7 +140,7 @@ def test_a_read_only_index_can_be_searched(small, clips, unprivileged):
         len(unprivileged("search", "--like", clips / "walk.bvh", "--paths", "--index", small.path).stdout.splitlines())
         == 5
     )
-    assert "cannot write" in unprivileged("index", "--index", small.path).stderr
+    assert "cannot write" in unprivileged("index", clips / "run.bvh", "--index", small.path).stderr
 
 
 @pytest.mark.parametrize(

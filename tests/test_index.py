@@ -222,3 +222,10 @@ def test_an_index_of_format_1_opens_whole(tmp_path):
         )
         assert library.index().removed == 0
     assert library.check().problems == []
+
+
+def test_a_skipped_file_can_be_forgotten(small, tmp_path):
+    (tmp_path / "scene.fbx").write_bytes(b"\0binary")
+    assert len(small.index("scene.fbx").skipped) == len(small.index().skipped) == 1
+    small.forget("scene.fbx")
+    assert small.index().skipped == []

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
+from mocapstyle import Library
 from mocapstyle.demo.generate import RIGS, make_take
 from mocapstyle.demo.moves import ACTIONS, animate
 from mocapstyle.errors import MocapError, NotHumanoidError
@@ -324,3 +325,12 @@ def test_a_faulty_correction_is_explained(small, text, reason):
     (small.path / "rigs.toml").write_text(text)
     with pytest.raises(MocapError, match=reason):
         small.index()
+
+
+def test_a_mistyped_correction_is_reported_and_drops_no_clip(small, clips):
+    (small.path / "rigs.toml").write_text(
+        f"[{small.inspect(clips / 'walk.bvh').rig}.joints]\nhead = 'Hed'\n[0123abcd]\nfps = 24"
+    )
+    warnings = []
+    report = Library(small.path, warn=warnings.append).index()
+    assert (report.removed, "'Hed'" in report.skipped[0].reason, "[0123abcd]" in warnings[0]) == (0, True, True)

@@ -178,3 +178,22 @@ def test_an_export_restores_users_tags_and_no_others(small, clips, tmp_path, for
     assert fresh.import_tags(moved if form == "sidecars" else form).labels == fresh.info().labels == 6
     (after,) = [clip for clip in fresh.tag() if clip.keywords]
     assert (after.tags, after.keywords, after.ranges) == (before.tags, before.keywords, before.ranges)
+
+
+def test_teaching_again_follows_the_table_but_keeps_corrections(small, clips):
+    (clips / "labels.csv").write_text("file,style\nwalk,OLD\nrun,OLD\n")
+    small.teach(clips / "labels.csv")
+    small.tag(clips / "walk.bvh", set={"style": "limping"})
+    (clips / "labels.csv").write_text("file,style\nwalk,old\nrun,young\nkick,old\n")
+    report = small.teach(clips / "labels.csv")
+    assert report.kinds[0].examples == {"limping": 1, "old": 1, "young": 1}
+    assert "keeps the style 'limping'" in report.unmatched[0].reason
+
+
+def test_an_export_replaces_only_an_earlier_export(small):
+    Path("mine.csv").write_text(CLEAN)
+    with pytest.raises(MocapError, match="not an earlier export"):
+        small.export_csv("mine.csv")
+    assert Path("mine.csv").read_text() == CLEAN
+    assert small.export_csv("tags.csv") == small.export_csv("tags.csv")
+    assert small.export_json("tags.json") == small.export_json("tags.json")

@@ -39,7 +39,7 @@ def parse_header(data: bytes) -> Header:
     if not data.strip():
         raise BvhError("the file is empty")
     if b"\0" in data[:1024]:
-        raise BvhError("the file is binary or UTF-16, not BVH text; export it as BVH or save it as UTF-8")
+        raise BvhError("the file is not BVH text but binary (such as FBX or a video) or UTF-16")
     motion = _MOTION.search(data, 0, limits.MAX_HEADER_BYTES)
     if motion is None:
         if not re.search(rb"(?i)hierarchy|root", data[:4096]):

@@ -43,7 +43,7 @@ def clips_to_csv(clips: Sequence[TaggedClip]) -> str:
                 else {span.kind: span.label, span.kind + SOURCE: "user"}
             )
             rows.append(place | {"start": span.start, "end": span.end} | label)
-    others = {name for row in rows for name in row}.union([KEYWORDS]).difference(RESERVED)
+    others = {name for row in rows for name in row}.union([KEYWORDS, DIGEST]).difference(RESERVED)
     columns = [*RESERVED, *sorted(others, key=lambda name: (name.startswith("#"), name == DIGEST, name))]
     stream = io.StringIO()
     table: tuple[Sequence[object], ...] = (columns, *([row.get(name) for name in columns] for row in rows))
@@ -51,6 +51,12 @@ def clips_to_csv(clips: Sequence[TaggedClip]) -> str:
         [to_cell(cell) if isinstance(cell, str) else cell for cell in line] for line in table
     )
     return stream.getvalue()
+
+
+def is_export(path: Path) -> bool:
+    with path.open("rb") as stream:
+        first = stream.readline(2**16)
+    return not first or first.startswith(b'{"clips": [') or first.rstrip().endswith(DIGEST.encode())
 
 
 def _text(value: Any) -> str:

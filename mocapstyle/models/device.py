@@ -3,9 +3,12 @@
 import os
 import re
 import sys
+from collections.abc import Callable
+from typing import TypeVar
 
 from mocapstyle.errors import MocapError, UsageError
 
+T = TypeVar("T")
 # On macOS torch and FAISS each bring their own OpenMP, and crash in one process.
 TORCH_APART = sys.platform == "darwin"
 
@@ -33,15 +36,29 @@ def _may_have_accelerator() -> bool:
     return True
 
 
+def with_torch(work: Callable[..., T], *arguments: object) -> T:
+    """Call a function that imports torch, in another process where this one must not."""
+    if not TORCH_APART:
+        return work(*arguments)
+    from mocapstyle.parallel import process_pool
+
+    with process_pool(1) as pool:
+        return pool.submit(work, *arguments).result()
+
+
+def _accelerators() -> list[str]:
+    import torch
+
+    cuda = [f"cuda:{number}" for number in range(torch.cuda.device_count() if torch.cuda.is_available() else 0)]
+    return cuda + ["mps"] * torch.backends.mps.is_available()
+
+
 def choose_device(device: str = "auto") -> str:
     """CUDA if there is one, else Apple's MPS, else the CPU."""
     device = check_name(device)
     if device == "cpu" or (device == "auto" and not _may_have_accelerator()):
         return "cpu"
-    import torch
-
-    present = [f"cuda:{number}" for number in range(torch.cuda.device_count() if torch.cuda.is_available() else 0)]
-    present += ["mps"] * torch.backends.mps.is_available()
+    present = with_torch(_accelerators)
     if device == "auto":
         return present[0] if present else "cpu"
     if (device := "cuda:0" if device == "cuda" else device) not in present:

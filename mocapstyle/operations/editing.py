@@ -65,7 +65,7 @@ def edit_tags(
                     context.warn(
                         f"there was no tag {word!r} of yours to remove{' on exactly those frames' if frames else ''}"
                     )
-            write_labels(db, new)
+            write_labels(db, new, pinned=True)
 
 
 def import_tags(context: Context, source: Path) -> ImportReport:
@@ -76,5 +76,5 @@ def import_tags(context: Context, source: Path) -> ImportReport:
     with _indexing_if_needed(context, "import", [row.file for row in rows]):
         labels = rows_to_labels(context, rows, unmatched)
         with context.catalog.writing() as db:
-            write_labels(db, labels)
+            write_labels(db, labels, pinned=True)
     return ImportReport(len(labels), unmatched)

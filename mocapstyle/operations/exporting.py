@@ -8,7 +8,7 @@ from pathlib import Path
 from mocapstyle.errors import MocapError, UsageError
 from mocapstyle.export.page import hits_to_page
 from mocapstyle.export.ranges import cut_range, range_name
-from mocapstyle.export.tags import SIDECAR, clips_to_csv, clips_to_json
+from mocapstyle.export.tags import SIDECAR, clips_to_csv, clips_to_json, is_export
 from mocapstyle.operations.context import Context
 from mocapstyle.operations.tagging import Subject, describe, tag
 from mocapstyle.operations.view import View
@@ -38,8 +38,8 @@ def all_tags(context: Context, view: View) -> list[TaggedClip]:
 def export_tags(context: Context, view: View, kind: str, path: Path | None) -> str:
     text = {"csv": clips_to_csv, "json": clips_to_json}[kind](all_tags(context, view))
     if path:
-        if path.suffix.lower() == ".bvh":
-            raise MocapError(f"{path} is a clip's name; give the export a name that ends in .{kind}")
+        if path.exists() and not is_export(path):
+            raise MocapError(f"{path} exists and is not an earlier export; name another file")
         publish(path, text.encode("utf-8-sig" if kind == "csv" else "utf-8"))  # Excel needs the mark to read UTF-8
     return text
 
@@ -68,6 +68,8 @@ def save_ranges(context: Context, hits: Sequence[Hit], folder: Path) -> list[Pat
             continue
         saved.append(unused_path(folder / range_name(hit.path, hit.start, hit.end)))
         saved[-1].write_bytes(data)
+    if hits and not saved:
+        raise MocapError("none of the hits' files could be read; run `mocapstyle index`")
     return saved
 
 

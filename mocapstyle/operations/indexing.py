@@ -11,11 +11,12 @@ from mocapstyle.models.device import choose_device
 from mocapstyle.models.weights import release_stamp
 from mocapstyle.operations.context import Context
 from mocapstyle.results import IndexReport, Skipped
-from mocapstyle.store.catalog import read_settings, set_setting
+from mocapstyle.store.catalog import read_folders, read_settings, set_setting
 from mocapstyle.store.files import file_digest
 from mocapstyle.store.lock import writer_lock
 from mocapstyle.store.plan import Known, Plan, make_plan, read_known, resolve
 from mocapstyle.store.record import record_plan
+from mocapstyle.store.settled import listing_digest, note_settled, settled_report
 
 if TYPE_CHECKING:
     from mocapstyle.store.ingest import Writer
@@ -59,14 +60,22 @@ def _state(settings: dict[str, int | str]) -> str:
     return f"{settings['generation']} {settings.get('wanted', '')} {release_stamp()}"
 
 
+def _checksums(settings: dict[str, int | str]) -> dict[str, str]:
+    return json.loads(str(settings.get("derived", "{}")))
+
+
+def _is_finished(context: Context, settings: dict[str, int | str]) -> bool:
+    return settings.get("finished") == _state(settings) and all(
+        (context.folder / "derived" / name).exists() for name in _checksums(settings)
+    )
+
+
 def finish(context: Context) -> None:
     with context.catalog.reading() as db:
         settings = read_settings(db)
-    checksums: dict[str, str] = json.loads(str(settings.get("derived", "{}")))
-    if settings.get("finished") == _state(settings) and all(
-        (context.folder / "derived" / name).exists() for name in checksums
-    ):
+    if _is_finished(context, settings):
         return
+    checksums = _checksums(settings)
     from mocapstyle.store.upkeep import reclaim, sweep
 
     reclaim(open_writer(context))
@@ -105,6 +114,16 @@ def update(context: Context, paths: Sequence[str]) -> IndexReport:
     return report
 
 
+def _warn_of_idle_corrections(context: Context) -> None:
+    with context.catalog.reading() as db:
+        query = "SELECT 1 FROM clips WHERE rig = ?1 UNION ALL SELECT 1 FROM skipped WHERE rig = ?1"
+        idle = [rig for rig in context.corrections() if not db.execute(query, (rig,)).fetchone()]
+    for rig in idle:
+        context.warn(
+            f"no indexed file is on the rig [{rig}] of {context.layout.corrections}; `inspect` shows a file's id"
+        )
+
+
 def index(context: Context, paths: Sequence[Path | str], model: Path | str | None, dry_run: bool) -> IndexReport:
     resolved = [resolve(path) for path in paths]
     if context.device != "auto":
@@ -117,6 +136,25 @@ def index(context: Context, paths: Sequence[Path | str], model: Path | str | Non
             report.changes = {job.file.path: "update" if job.clips else "add" for job in plan.read + plan.moved}
             report.changes |= {clip.path: "remove" for clip in plan.gone if clip.path not in report.changes}
             return report
+    settings: dict[str, int | str] = {}
+    folders = []
+    if context.catalog.exists():
+        with context.catalog.reading() as db:
+            settings, folders = read_settings(db), read_folders(db)
+    is_whole = all(Path(path).is_dir() for path in resolved) if resolved else all(folder.whole for folder in folders)
+    digest = (
+        listing_digest(sorted(resolved or [folder.path for folder in folders]), context.corrections())
+        if is_whole
+        else None
+    )
+    if (
+        digest
+        and model is None
+        and settings
+        and _is_finished(context, settings)
+        and (known := settled_report(settings, digest))
+    ):
+        return known
     with changing(context, "index", create=True):
         if model is not None:
             from mocapstyle.store.encoders import adopt_encoder
@@ -124,4 +162,10 @@ def index(context: Context, paths: Sequence[Path | str], model: Path | str | Non
             encoder = adopt_encoder(context.layout, model)
             with context.catalog.writing() as db:
                 set_setting(db, "wanted", encoder)
-        return update(context, resolved)
+        report = update(context, resolved)
+        finish(context)
+        _warn_of_idle_corrections(context)
+        if digest:
+            with context.catalog.writing() as db:
+                note_settled(db, digest, report)
+        return report

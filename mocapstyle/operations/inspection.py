@@ -71,7 +71,16 @@ def inspect(context: Context, file: Path | str, plot: Path | None, save: Path | 
     except NotHumanoidError as error:
         if plot:
             context.warn("there is no humanoid to plot")
-        return Inspection(str(path), take.frames, take.fps, rig, False, None, {}, [str(error), *take.notes])
+        return Inspection(
+            str(path),
+            take.frames,
+            take.fps,
+            rig,
+            False,
+            None,
+            {},
+            [str(error), *take.notes, f"its joints are: {', '.join(filter(None, take.skeleton.names))}"],
+        )
     notes = [note for each in characters for note in (*each.notes, *_pace_notes(each.motion))]
     first = characters[0]
     if start := first.timing.to_source(0, 1)[0]:

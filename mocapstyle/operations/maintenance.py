@@ -25,8 +25,8 @@ from mocapstyle.store.catalog import (
 )
 from mocapstyle.store.encoders import is_whole
 from mocapstyle.store.files import file_digest
-from mocapstyle.store.plan import key, prefixes, resolve
-from mocapstyle.store.record import Placer, add_root
+from mocapstyle.store.plan import key, prefixes, read_known, resolve
+from mocapstyle.store.record import Placer, add_root, drop_refusals
 from mocapstyle.store.shards import Shards, is_sound
 
 
@@ -166,11 +166,12 @@ def forget(context: Context, path: Path | str, dry_run: bool) -> int:
             )
         inner = [(folder.id,) for folder in folders if _is_within(folder.path, source)]
         clips = [clip for clip in read_clips(db) if _is_within(clip.path, source)]
-        if not clips and not inner:
+        skipped = [each.path for each in read_known(db).refusals if _is_within(each.path, source)]
+        if not clips and not inner and not skipped:
             raise MocapError(f"{source} is not in the index; `mocapstyle info` lists the folders")
         if not dry_run:
             retire(db, [clip.id for clip in clips], FORGOTTEN)
-            db.executemany("DELETE FROM skipped WHERE folder = ?", inner)
+            drop_refusals(db, skipped)
             db.executemany("UPDATE folders SET whole = 0, offline = 0 WHERE id = ?", inner)
             _drop_unused_folders(db)
             advance(db)

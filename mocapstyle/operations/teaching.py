@@ -10,7 +10,7 @@ from mocapstyle.operations.context import Context
 from mocapstyle.operations.indexing import changing, update
 from mocapstyle.results import Skipped, TaughtKind, TeachReport
 from mocapstyle.search.example import check_frames
-from mocapstyle.store.catalog import advance
+from mocapstyle.store.catalog import advance, read_clips
 from mocapstyle.store.labels import KEYWORD, Label, read_labels, write_labels
 from mocapstyle.tagging.locate import locate_rows
 from mocapstyle.tagging.table import Row, pattern_rows, read_table, tidy
@@ -68,7 +68,7 @@ def _read_rows(
             row._replace(labels={kind: row.labels[kind] for kind in row.labels if not kinds or kind in kinds})
             for row in rows
         ]
-        unmatched = [Skipped(path, "it does not fit the pattern") for path in others]
+        unmatched = [Skipped(path, f"{path} does not fit the pattern") for path in others]
     else:
         return [], []
     return rows, unmatched
@@ -84,7 +84,11 @@ def teach(context: Context, table: Path | None, pattern: str | None, kinds: Sequ
                 f"nothing could be taught: {unmatched[-1].reason if unmatched else 'no label is of those kinds'}"
             )
         with context.catalog.writing() as db:
-            write_labels(db, labels)
+            for kept in write_labels(db, labels, pinned=False):
+                path = read_clips(db, "clips.id = ?", kept.clip)[0].path
+                unmatched.append(
+                    Skipped(path, f"{path} keeps the {kept.kind} {kept.label!r} that you set; `tag --unset` removes it")
+                )
             stored = [label for label in read_labels(db) if label.kind != KEYWORD]
             taught = sorted(
                 {

@@ -1,4 +1,4 @@
-"""Train a network on a labelled folder. No index is touched."""
+"""Train a network on a labelled folder. No index is changed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,6 +17,7 @@ from mocapstyle.motion.motion import Motion
 from mocapstyle.operations.context import Context
 from mocapstyle.rig.load import load_characters
 from mocapstyle.search.example import check_frames
+from mocapstyle.store.catalog import read_clips
 from mocapstyle.store.files import file_digest
 from mocapstyle.tagging.locate import locate_rows
 from mocapstyle.tagging.table import Row, read_table, tidy
@@ -39,7 +40,13 @@ class Labelled:
 def read_labelled(context: Context, source: Path, kind: str, also: Sequence[str] = ()) -> Labelled:
     """The clips that have a label of this kind, from a CSV file or a folder's `labels.csv`."""
     table, kind = source / "labels.csv" if source.is_dir() else source, tidy(kind).lower()
-    rows, unmatched = locate_rows([row for row in read_table(table, [kind, *also]) if kind in row.labels], table)
+    indexed = []
+    if context.catalog.exists():
+        with context.catalog.reading() as db:
+            indexed = read_clips(db, "NOT missing")
+    rows, unmatched = locate_rows(
+        [row for row in read_table(table, [kind, *also]) if kind in row.labels], table, indexed
+    )
     for each in unmatched:
         context.warn(f"not used: {each.reason}")
     motions, used, corrections = [], [], context.corrections()

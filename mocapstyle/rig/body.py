@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mocapstyle.errors import MocapError, NotHumanoidError
+from mocapstyle.errors import CorrectionError, NotHumanoidError
 from mocapstyle.motion.skeleton import NAMES
 from mocapstyle.motion.vectors import cross, dot, unit
 from mocapstyle.rig.animals import why_not_human
@@ -59,7 +59,9 @@ def _point_named(tree: Tree, name: str) -> int:
     for node in range(len(tree.point)):
         if tree.skeleton.label(node) == name:
             return tree.point[node]
-    raise MocapError(f"the correction for rig {tree.skeleton.rig} names {name!r}, which is not a joint of this file")
+    raise CorrectionError(
+        f"the correction for rig {tree.skeleton.rig} names {name!r}, which is not a joint of this file"
+    )
 
 
 def _limb_joints(figure: Figure) -> dict[str, int]:
@@ -79,7 +81,7 @@ def _given_figure(tree: Tree, joints: dict[str, int]) -> Figure:
             or b not in tree.lineage[c][:-1]
             or not tree.distance(a, b) * tree.distance(b, c)
         ):
-            raise MocapError(
+            raise CorrectionError(
                 f"in the correction for rig {tree.skeleton.rig}, the {each} {', '.join(names)} are not one chain"
             )
         return Limb(a, b, c, tree.distance(a, b), tree.distance(b, c))
@@ -87,7 +89,7 @@ def _given_figure(tree: Tree, joints: dict[str, int]) -> Figure:
     legs, arms = (pair_up(tree, limb("left", names), limb("right", names)) for names in (LEG, ARM))
     points = [joints[joint] for joint in LIMB_JOINTS]
     if len(set(points)) < len(points) or len({tree.lineage[point][0] for point in joints.values()}) > 1:
-        raise MocapError(f"the correction for rig {tree.skeleton.rig} must name different joints of one skeleton")
+        raise CorrectionError(f"the correction for rig {tree.skeleton.rig} must name different joints of one skeleton")
     return Figure(legs, arms, 0.0)
 
 

@@ -29,6 +29,8 @@ def read_corrections(path: Path) -> Corrections:
     try:
         tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         return {rig.lower(): _correction(rig, table) for rig, table in tables.items()}
+    except tomllib.TOMLDecodeError as error:
+        raise MocapError(f'{path}: {error}; text goes in quotes, such as up = "+Z"') from None
     except (ValueError, RecursionError) as error:
         raise MocapError(f"{path}: {error}") from None
 

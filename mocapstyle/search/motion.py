@@ -12,14 +12,14 @@ from mocapstyle.images.statistics import doing_summaries
 from mocapstyle.models.embed import Summaries, window_gist
 from mocapstyle.models.scaling import gist
 from mocapstyle.motion.vectors import norm
-from mocapstyle.search.align import Match, make_aligner
+from mocapstyle.search.align import make_aligner
 from mocapstyle.search.example import Example
 from mocapstyle.search.parts import frame_mask, window_values
 from mocapstyle.search.shortlist import Shortlister, likely_starts
 from mocapstyle.store.catalog import Clip
 from mocapstyle.store.snapshot import Snapshot
 
-SHORTLIST = 30  # clips aligned, beyond twice the number asked for
+SHORTLIST = 12  # clips aligned, beyond twice the number asked for; the better half of them are scored
 STILL_FRAMES = 3  # a query this short is a pose
 LONG_TAKE = 450  # frames by which a clip outlasts the query before only parts of it are aligned
 CLOSE_COST = 0.4
@@ -33,6 +33,15 @@ class Found(NamedTuple):
     start: int  # canonical frames
     end: int
     mirrored: bool = False
+
+
+class _Aligned(NamedTuple):
+    cost: float
+    row: int
+    start: int
+    end: int
+    frames: np.ndarray
+    probe: "_Probe"
 
 
 def _gist(summaries: Summaries) -> np.ndarray:
@@ -49,15 +58,14 @@ class _Probe:
         self.values = None if mask is None else window_values(mask)
         self.gist = _gist(example.vectors.summaries)
 
-    def _stretches(self, clip: Clip, windows: np.ndarray, count: int) -> list[tuple[int, int]]:
+    def _stretches(self, clip: Clip, count: int) -> list[tuple[int, int]]:
+        """The parts of a clip to align: all of it, or `count` likely places in a long take; never the query itself."""
         length, model = len(self.example.motion), self.snapshot.model
         cut = self.example.cut if clip.id in self.example.own else None
         stretches = [(0, clip.length)]
         if clip.length > 2 * length + LONG_TAKE:
-            values = slice(None) if self.values is None else self.values
-            starts = likely_starts(
-                self.example.vectors.windows[:, values], windows[:, values], 2 * count + 1 + bool(cut)
-            )
+            values, windows = slice(None) if self.values is None else self.values, self.snapshot.clip_windows(clip)
+            starts = likely_starts(self.example.vectors.windows[:, values], windows[:, values], count + bool(cut))
             hop, margin, stretches = (clip.length - model.window) / (len(windows) - 1), model.window + length // 2, []
             for start in sorted(round(start * hop) for start in starts):
                 low, high = max(start - margin, 0), min(start + length + margin, clip.length)
@@ -67,29 +75,30 @@ class _Probe:
             return [(low, high) for low, high in sides if high - low >= max(length // 2, 1)]
         return stretches
 
-    def compare(self, row: int, count: int) -> list[Found]:
-        clip, found = self.snapshot.clips[row], []
-        vectors = self.snapshot.vectors(clip)
-        for low, high in self._stretches(clip, vectors.windows, count):
+    def align(self, row: int, count: int, thorough: bool) -> list[_Aligned]:
+        clip, aligned = self.snapshot.clips[row], []
+        for low, high in self._stretches(clip, 2 * count + 1 if thorough else count):
             frames = motion_to_frames(self.snapshot.motion(clip, slice(low, high)))
-            for match in self.aligner.matches(frames, count):
-                summaries = vectors.summaries
-                # The whole clip's summaries will do, unless it is far longer than the match or this may be a cut of it.
-                is_cut = match.cost < CLOSE_COST and match.end - match.start < 0.9 * clip.length
-                if self.values is None and (is_cut or clip.length > 2 * len(self.example.motion) + LONG_TAKE // 2):
-                    summaries = self._summarise(clip, vectors.windows, frames, match, low)
-                # Alignment looks at one moment at a time; the gist adds whether the whole is the same kind of action.
-                apart = 1.0 if self.values is not None else float(norm(self.gist - _gist(summaries)))
-                score = math.exp(-match.cost * (GIST_FLOOR + apart) ** GIST_POWER / COST_SCALE)
-                found.append(Found(score, row, low + match.start, low + match.end, self.example.mirrored))
-        return found
+            for cost, start, end in self.aligner.matches(frames, count):
+                aligned.append(_Aligned(cost, row, low + start, low + end, frames[start:end], self))
+        return sorted(aligned, key=lambda each: each.cost)[: 2 * count]
 
-    def _summarise(self, clip: Clip, windows: np.ndarray, frames: np.ndarray, match: Match, low: int) -> Summaries:
-        first = min((low + match.start) * len(windows) // clip.length, len(windows) - 1)
-        own = windows[first : max((low + match.end) * len(windows) // clip.length, first + 1)]
-        return doing_summaries(frames[match.start : match.end]) | {
-            "motion": window_gist(own, self.snapshot.model),
-        }
+    def score(self, match: _Aligned) -> Found:
+        """Alignment looks at one moment at a time; the gist adds whether the whole is the same kind of action."""
+        apart = 1.0 if self.values is not None else float(norm(self.gist - _gist(self._summarise(match))))
+        score = math.exp(-match.cost * (GIST_FLOOR + apart) ** GIST_POWER / COST_SCALE)
+        return Found(score, match.row, match.start, match.end, self.example.mirrored)
+
+    def _summarise(self, match: _Aligned) -> Summaries:
+        """The whole clip's summaries will do, unless it is far longer than the match or this may be a cut of it."""
+        clip = self.snapshot.clips[match.row]
+        is_cut = match.cost < CLOSE_COST and match.end - match.start < 0.9 * clip.length
+        if not is_cut and clip.length <= 2 * len(self.example.motion) + LONG_TAKE // 2:
+            return self.snapshot.vectors(clip).summaries
+        windows = self.snapshot.clip_windows(clip)
+        first = min(match.start * len(windows) // clip.length, len(windows) - 1)
+        own = windows[first : max(match.end * len(windows) // clip.length, first + 1)]
+        return doing_summaries(match.frames) | {"motion": window_gist(own, self.snapshot.model)}
 
 
 def _distinct(found: list[Found], count: int) -> list[Found]:
@@ -115,24 +124,30 @@ def search_motion(
         [[_Probe(snapshot, each, body) for each in variants] for variants in side] for side in (like, unlike)
     )
     # Windows are a poor guide to a query shorter than they are, and none to what is not wanted.
-    is_brief = any(len(variants[0].motion) < snapshot.model.window for variants in like)
-    count = (SHORTLIST + 2 * k) * (6 if is_brief else 3 if unlike else 1)
-    rows = {
-        row
-        for variants in wanted
-        for probe in variants
-        for row in shortlister.best(probe.example.vectors.windows, allowed, count, probe.values).tolist()
-    }
+    is_brief = any(len(variants[0].motion) < 0.75 * snapshot.model.window for variants in like)
+    count = (SHORTLIST + 2 * k) * (5 if is_brief else 3 if unlike else 1)
+    is_cut_short = allowed.sum() > count
+    ranks: dict[int, int] = {}
+    for probe in (probe for variants in wanted for probe in variants):
+        for rank, row in enumerate(
+            shortlister.best(probe.example.vectors.windows, allowed, count, probe.values).tolist()
+        ):
+            ranks[row] = min(rank if is_cut_short else 0, ranks.get(row, rank))
 
-    def ranges(variants: list[_Probe], row: int) -> list[Found]:
-        return _distinct([each for probe in variants for each in probe.compare(row, per_clip)], per_clip)
+    def align(variants: list[_Probe], row: int) -> list[_Aligned]:
+        return [each for probe in variants for each in probe.align(row, per_clip, ranks[row] < max(k // 2, 3))]
 
-    results = []
-    for row in sorted(rows):
-        each = sorted(filter(None, (ranges(variants, row) for variants in wanted)), reverse=True)
-        if each:
+    def ranges(aligned: list[_Aligned]) -> list[Found]:
+        return _distinct([each.probe.score(each) for each in aligned], per_clip)
+
+    def least_cost(row: int) -> float:
+        return sum(min((each.cost for each in aligned), default=1e9) for aligned in alignments[row])
+
+    alignments, results = {row: [align(variants, row) for variants in wanted] for row in sorted(ranks)}, []
+    for row in sorted(alignments, key=least_cost)[: None if unlike else SHORTLIST // 2 + k]:
+        if each := sorted(filter(None, map(ranges, alignments[row])), reverse=True):
             # A clip scores its mean likeness to the examples, less its likeness to what is not wanted.
-            against = max((found.score for variants in unwanted for found in ranges(variants, row)), default=0.0)
+            against = max((found.score for variants in unwanted for found in ranges(align(variants, row))), default=0.0)
             factor = sum(found[0].score for found in each) / len(wanted) / max(each[0][0].score, 1e-30) * (1 - against)
             results.append([found._replace(score=found.score * factor) for found in each[0]])
     return results

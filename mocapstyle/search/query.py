@@ -122,7 +122,7 @@ def _fit(table: TagTable, term: Term, ranges: dict[int, tuple[int, int]]) -> np.
             if _meaning(value) in _FLAG_WORDS
             else scores
         )
-    if field in NUMBERS and (field not in kinds or re.fullmatch(r"[-+.\d]+", value)):
+    if field in NUMBERS and (field not in kinds or ".." in value):
         return _by_number(table.measures.get(field, np.full(len(table.clips), np.nan)), term)
     if field in kinds:
         return _by_label(table, KEYWORD if field == "keyword" else field, value, ranges)

@@ -39,6 +39,7 @@ _SCHEMA = (
     """CREATE TABLE labels (
         clip INTEGER NOT NULL REFERENCES clips, kind TEXT NOT NULL, label TEXT NOT NULL,
         start INTEGER NOT NULL, end INTEGER NOT NULL,  -- source frames; an end of 0 means the whole clip
+        pinned INTEGER NOT NULL DEFAULT 0,  -- set on the clip itself, so that teaching from a table does not undo it
         PRIMARY KEY (clip, kind, start, end, label))""",
     "CREATE TABLE taught (kind TEXT PRIMARY KEY)",
 )

@@ -26,7 +26,8 @@ def read_labels(db: sqlite3.Connection, clips: Sequence[int] | None = None) -> l
         map(
             Label._make,
             db.execute(
-                f"SELECT * FROM labels {where} ORDER BY clip, kind, start, end, label", clips if where and clips else ()
+                f"SELECT clip, kind, label, start, end FROM labels {where} ORDER BY clip, kind, start, end, label",
+                clips if where and clips else (),
             ),
         )
     )
@@ -43,12 +44,15 @@ def read_taught(db: sqlite3.Connection) -> list[str]:
     return [row[0] for row in db.execute("SELECT kind FROM taught ORDER BY kind")]
 
 
-def write_labels(db: sqlite3.Connection, labels: Iterable[Label]) -> None:
-    """Each replaces the label of its kind on the same frames. Letter case follows the spelling already in use."""
+def write_labels(db: sqlite3.Connection, labels: Iterable[Label], pinned: bool) -> list[Label]:
+    """Each replaces the label of its kind on the same frames, unless that one is pinned and this one is not.
+
+    Returns the pinned labels that stayed although they differ. A label has one spelling: the first of the latest call.
+    """
     advance(db, "label_revision")
-    spelling = {
-        (kind, label.casefold()): label for kind, label in db.execute("SELECT DISTINCT kind, label FROM labels")
-    }
+    stored = {(kind, label.casefold()): label for kind, label in db.execute("SELECT DISTINCT kind, label FROM labels")}
+    spelling: dict[tuple[str, str], str] = {}
+    kept = []
     for clip, kind, label, start, end in labels:
         if not label or max(len(kind), len(label)) > MAX_LENGTH or not (kind + label).replace(" ", "").isprintable():
             raise UsageError(
@@ -58,10 +62,17 @@ def write_labels(db: sqlite3.Connection, labels: Iterable[Label]) -> None:
             raise UsageError(
                 f"{kind!r} cannot be a kind of tag; use a name without # or :, other than {', '.join(RESERVED)}"
             )
-        if kind != KEYWORD:
-            db.execute("DELETE FROM labels WHERE (clip, kind, start, end) = (?, ?, ?, ?)", (clip, kind, start, end))
         label = spelling.setdefault((kind, label.casefold()), label)
-        db.execute("INSERT OR IGNORE INTO labels VALUES (?, ?, ?, ?, ?)", (clip, kind, label, start, end))
+        if (old := stored.pop((kind, label.casefold()), label)) != label:
+            db.execute("UPDATE labels SET label = ? WHERE (kind, label) = (?, ?)", (label, kind, old))
+        if kind != KEYWORD:
+            place, where = (clip, kind, start, end), "FROM labels WHERE (clip, kind, start, end) = (?, ?, ?, ?)"
+            if not pinned and (own := db.execute(f"SELECT label {where} AND pinned", place).fetchone()):
+                kept += [Label(clip, kind, own[0], start, end)] * (own[0] != label)
+                continue
+            db.execute(f"DELETE {where}", place)
+        db.execute("INSERT OR IGNORE INTO labels VALUES (?, ?, ?, ?, ?, ?)", (clip, kind, label, start, end, pinned))
+    return kept
 
 
 def remove_labels(db: sqlite3.Connection, clip: int, word: str, frames: tuple[int, int] | None) -> int:

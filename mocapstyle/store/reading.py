@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from mocapstyle.errors import MocapError
+from mocapstyle.errors import CorrectionError, MocapError
 from mocapstyle.models.embed import Draft, motion_to_draft
 from mocapstyle.models.model import Model
 from mocapstyle.parallel import process_pool, submit_ahead
@@ -36,7 +36,7 @@ def read_file(file: Found, corrections: Corrections, model: Model) -> tuple[Read
             reading.rig = take.skeleton.rig
             reading.characters, reading.digest = take_to_characters(take, corrections), file_digest(path)
         except MocapError as error:
-            reading.reason = str(error)
+            reading.reason, reading.passing = str(error), isinstance(error, CorrectionError)
         status = path.stat()
         if (status.st_size, status.st_mtime_ns) != (file.size, file.mtime):
             return Reading(file, reason="it changed while it was being read; index again", passing=True), []

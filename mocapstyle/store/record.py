@@ -58,7 +58,11 @@ def record_plan(db: sqlite3.Connection, plan: Plan) -> None:
     retire(db, [clip.id for clip in plan.gone])
     if db.total_changes > before:
         advance(db)
-    if stale := set(plan.stale_refusals):
+    drop_refusals(db, plan.stale_refusals)
+
+
+def drop_refusals(db: sqlite3.Connection, paths: list[str]) -> None:
+    if stale := set(paths):
         rows = db.execute(
             f"SELECT skipped.rowid, {path_sql('skipped')} FROM skipped JOIN folders ON id = folder"
         ).fetchall()

@@ -3,7 +3,7 @@
 import io
 import mmap
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import h5py
@@ -17,6 +17,8 @@ from mocapstyle.store.files import publish
 from mocapstyle.store.layout import Layout
 
 Arrays = dict[str, np.ndarray]
+Places = dict[str, tuple[tuple[int, ...], np.dtype, int]]
+_DAMAGE = (OSError, KeyError, ValueError, TypeError, RuntimeError)
 _OPEN_SHARDS = 96  # each map holds a file descriptor, and macOS allows 256
 
 
@@ -36,25 +38,34 @@ def _write(path: Path, arrays: Arrays) -> None:
     publish(path, buffer.getbuffer())
 
 
-def _map(path: Path) -> tuple[Arrays, str]:
+def _describe(path: Path) -> tuple[Places, str]:
+    """Where each dataset lies in the file, and their checksum."""
+    try:
+        with h5py.File(path, "r", locking=False) as file:
+            sets = {name: h5py.h5d.open(file.id, name.encode()) for name in file}
+            return {name: (each.shape, each.dtype, each.get_offset()) for name, each in sets.items()}, file.attrs[
+                "checksum"
+            ]
+    except _DAMAGE as error:
+        raise DamagedIndexError(path) from error
+
+
+def _map(path: Path, places: Places) -> Arrays:
     """Datasets are contiguous and never change, so they are mapped and only the pages in use are read."""
     try:
-        with h5py.File(path, "r", locking=False) as file, path.open("rb") as stream:
+        with path.open("rb", buffering=0) as stream:
             data = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
-            arrays: Arrays = {
-                name: np.ndarray(item.shape, item.dtype, data, item.id.get_offset()) for name, item in file.items()
-            }
-            return arrays, file.attrs["checksum"]
-    except (OSError, KeyError, ValueError, TypeError, RuntimeError, AttributeError) as error:
+        return {name: np.ndarray(shape, dtype, data, offset) for name, (shape, dtype, offset) in places.items()}
+    except _DAMAGE as error:
         raise DamagedIndexError(path) from error
 
 
 def is_sound(path: Path) -> bool:
     try:
-        arrays, checksum = _map(path)
+        places, checksum = _describe(path)
+        return _checksum(_map(path, places)) == checksum
     except DamagedIndexError:
         return False
-    return _checksum(arrays) == checksum
 
 
 def _bounds(parts: Sequence[Motion] | Sequence[np.ndarray]) -> np.ndarray:
@@ -64,7 +75,13 @@ def _bounds(parts: Sequence[Motion] | Sequence[np.ndarray]) -> np.ndarray:
 class Shards:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        self._open = lru_cache(_OPEN_SHARDS)(lambda path: _map(path)[0])
+
+        @cache
+        def locate(shard: int, model: str) -> tuple[Path, Places]:
+            path = layout.vectors(shard, model) if model else layout.poses(shard)
+            return path, _describe(path)[0]
+
+        self._open = lru_cache(_OPEN_SHARDS)(lambda shard, model="": _map(*locate(shard, model)))
 
     def write_motions(self, shard: int, motions: Sequence[Motion]) -> None:
         arrays = {
@@ -83,23 +100,23 @@ class Shards:
         )
 
     def motion(self, shard: int, slot: int, frames: slice = slice(None)) -> Motion:
-        arrays = self._open(self.layout.poses(shard))
+        arrays = self._open(shard)
         own = slice(*arrays["bounds"][slot : slot + 2])
         return Motion(*(arrays[name][own][frames].astype(np.float32) for name in ("pose", "heading", "root")))
 
     def motions(self, shard: int) -> list[Motion]:
-        return [self.motion(shard, slot) for slot in range(len(self._open(self.layout.poses(shard))["bounds"]) - 1)]
+        return [self.motion(shard, slot) for slot in range(len(self._open(shard)["bounds"]) - 1)]
 
     def windows(self, shard: int, model: str) -> tuple[np.ndarray, np.ndarray]:
         """All the shard's window vectors, and where each slot's begin."""
-        arrays = self._open(self.layout.vectors(shard, model))
+        arrays = self._open(shard, model)
         return arrays["windows"], arrays["bounds"]
 
     def summaries(self, shard: int, model: str) -> Summaries:
-        arrays = self._open(self.layout.vectors(shard, model))
+        arrays = self._open(shard, model)
         return {name: values for name, values in arrays.items() if name not in ("windows", "bounds")}
 
     def vectors(self, shard: int, slot: int, model: str) -> Vectors:
         windows, bounds = self.windows(shard, model)
-        summaries = {name: values[slot].copy() for name, values in self.summaries(shard, model).items()}
-        return Vectors(windows[bounds[slot] : bounds[slot + 1]].copy(), summaries)
+        summaries = {name: values[slot] for name, values in self.summaries(shard, model).items()}
+        return Vectors(windows[bounds[slot] : bounds[slot + 1]], summaries)

@@ -105,6 +105,10 @@ class Snapshot:
             return np.concatenate(parts), np.cumsum([0, *map(len, parts)])
         return self.shards.windows(shard, self.model.id)
 
+    def clip_windows(self, clip: Clip) -> np.ndarray:
+        windows, bounds = self.windows(clip.shard)
+        return windows[bounds[clip.slot] : bounds[clip.slot + 1]]
+
     def summaries(self, clips: Sequence[Clip]) -> Summaries:
         """(clips, values) for each summary, gathered shard by shard."""
         shards, slots = np.array([(clip.shard, clip.slot) for clip in clips], np.int64).reshape(-1, 2).T

@@ -7,9 +7,8 @@ import numpy as np
 from mocapstyle.gait.traits import WORDS
 from mocapstyle.gait.typical import PHASES, whole_cycles
 from mocapstyle.images.draw import new_figure, save_figure
-from mocapstyle.models.device import TORCH_APART
+from mocapstyle.models.device import with_torch
 from mocapstyle.models.embed import Summaries
-from mocapstyle.parallel import process_pool
 from mocapstyle.tagging.stock import EMOTIONS, shipped_stock
 
 JOINTS = (
@@ -44,19 +43,12 @@ def explain_emotion(summaries: Summaries, name: str, picture: Path | None) -> li
         if support[trait] > 0 and abs(unusual[trait]) > 0.4
     ]
     if picture:
-        _draw(saliency(whole_cycles(summaries)[0], best), f"{name}: what says {EMOTIONS[best]}", picture)
+        _draw(with_torch(saliency, whole_cycles(summaries)[0], best), f"{name}: what says {EMOTIONS[best]}", picture)
     return reasons[:4] or ["nothing stands out from an ordinary walk"]
 
 
 def saliency(cycle: np.ndarray, emotion: int) -> np.ndarray:
     """(joints, phases): the size of the loss's gradient, from 0 to 1."""
-    if TORCH_APART:
-        with process_pool(1) as pool:
-            return pool.submit(_gradient, cycle, emotion).result()
-    return _gradient(cycle, emotion)
-
-
-def _gradient(cycle: np.ndarray, emotion: int) -> np.ndarray:
     import torch
 
     from mocapstyle.models.lstm import GaitLstm

@@ -85,7 +85,7 @@ def locate_rows(rows: Sequence[Row], table: Path, clips: Sequence[Clip] = ()) ->
         if path := same[0] if same and path not in same else path:
             located.append(row._replace(file=path))
         else:
-            unmatched.append(Skipped(row.file, f"{row.where}: no file, or more than one, is called {row.file!r}"))
+            unmatched.append(Skipped(row.file, f"{row.where}: '{row.file}' is not the name of exactly one file"))
     if not located:
         cause = (
             f"{unmatched[0].reason}, and no other row fits; paths are absolute or start at the table"
