@@ -28,7 +28,10 @@ from mocapstyle.store.vectors import nearest, window_index
 
 Row = tuple[str, str, str, str, str]
 PARTS = ("read", "index", "gpu", "scale", "commands", "video")
-_STAT = "import os, sys\nfor top, _, names in os.walk(sys.argv[1]):\n    for name in names: os.stat(os.path.join(top, name))"
+_STAT = """import os, sys
+for top, _, names in os.walk(sys.argv[1]):
+    for name in names:
+        os.stat(os.path.join(top, name))"""
 
 
 def row(what: str, peer: str, value: float, target: float, unit: str = "times as fast", most: bool = False) -> Row:

@@ -1,5 +1,6 @@
 """Fuzz the reader and the rig mapper: `pip install atheris`, then `python -m tests.fuzz_reader -max_total_time=300`."""
 
+# ruff: noqa: E402
 import io
 import os
 import sys

@@ -197,7 +197,7 @@ class Rigger:
 
 
 def with_position_channels(take, values="replace"):
-    """Six channels on every joint, holding the bone ("replace"), nothing ("add"), or the bone with no OFFSET ("only")."""
+    """Six channels a joint, holding the bone ("replace"), nothing ("add"), or the bone with no OFFSET ("only")."""
     rigger = Rigger(take)
     for node, offset in zip(rigger.nodes, base_offsets(take), strict=True):
         if node["parent"] and node["name"]:

@@ -8,12 +8,17 @@ import pytest
 from mocapstyle import MocapError
 from mocapstyle.export.blender import merge_catalogs
 
-THEIRS = "# mine\nVERSION 1\n\n11111111-1111-1111-1111-111111111111:Mocap/clips:My name\n22222222-2222-2222-2222-222222222222:Props:Props\n"
+THEIRS = """# mine
+VERSION 1
+
+11111111-1111-1111-1111-111111111111:Mocap/clips:My name
+22222222-2222-2222-2222-222222222222:Props:Props
+"""
 REOPEN = """
 import bpy, json, sys
 bpy.ops.wm.open_mainfile(filepath=sys.argv[-1])
-print(json.dumps({each.name: {"tags": each.asset_data.tags.keys(), "catalog": each.asset_data.catalog_id, "frames": list(each.frame_range),
-    "colours": len(set(each.preview.image_pixels))} for each in bpy.data.actions}))
+print(json.dumps({each.name: {"tags": each.asset_data.tags.keys(), "catalog": each.asset_data.catalog_id,
+    "frames": list(each.frame_range), "colours": len(set(each.preview.image_pixels))} for each in bpy.data.actions}))
 """
 
 

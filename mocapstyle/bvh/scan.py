@@ -50,7 +50,7 @@ def _scan_line(text: np.ndarray, start: np.int64, values: np.ndarray, row: np.in
                 digit = np.int64(text[at]) - _ZERO
                 at, seen, power = at + _ONE, True, min(power * 10 + digit, np.int64(999))
             exponent += -power if sign == _MINUS else power
-        value = whole * _POWERS[uint64(min(max(exponent, -60), 60) + 60)]
+        value = whole * _POWERS[uint64(min(max(int(exponent), -60), 60) + 60)]
         # A sign may follow at once: some writers leave out the space before a negative number.
         after = text[at]
         ends = after <= _SPACE or (after == _COMMA) | (after == _SEMICOLON) | (after == _MINUS) | (after == _PLUS)
@@ -79,7 +79,8 @@ def scan_rows(
     """Scan whole lines, each ending in LF, of which the first non-blank one is frame number `frame`.
 
     The first sound row from frame `due` on is kept, then the first from each multiple of `step`; the others are only
-    counted. Returns the kept rows, their frame numbers, each line's count of values (0 if blank) and the next frame due.
+    counted. Returns the kept rows, their frame numbers, each line's count of values (0 if blank)
+    and the next frame due.
     """
     ends = np.flatnonzero(text == _NEWLINE)
     room = min(len(ends) // step + 3, len(text) // (2 * width) + 2)

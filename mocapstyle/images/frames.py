@@ -30,7 +30,7 @@ def motion_to_frames(motion: Motion) -> np.ndarray:
     """(frames, values), laid out as in PART: weighted bone directions and their velocities; where the hands, feet and
     head are; travel sideways and forwards; the pelvis's height over the lowest joint; turn rate; vertical speed."""
     pose, heading, height = (
-        np.require(part, np.float32, "CW") for part in (motion.pose, motion.heading, motion.root[:, 1])
+        np.require(part, np.float32, ["C", "W"]) for part in (motion.pose, motion.heading, motion.root[:, 1])
     )
     return _frames(pose, heading, height, BONES, PARENTS[BONES], _WEIGHTS / LENGTHS[BONES], ENDS, _FEET)
 

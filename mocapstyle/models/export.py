@@ -123,8 +123,8 @@ def load_network(model: Model) -> Network:
     def widen(name: str, shape: torch.Size) -> torch.Tensor:
         if name in tensors:
             return torch.tensor(tensors[name], dtype=torch.float32)
-        values = tensors[f"{name}_quantized"]
-        values = torch.tensor((values.T * tensors[f"{name}_scale"]).T, dtype=torch.float32)
+        whole = tensors[f"{name}_quantized"]
+        values = torch.tensor((whole.T * tensors[f"{name}_scale"]).T, dtype=torch.float32)
         values = values[:, :, 0] if values.ndim == 5 else values  # undoes `_for_small_maps`
         return torch.nn.functional.pad(values, [(shape[-1] - values.shape[-1]) // 2] * (4 if values.ndim == 4 else 0))
 
