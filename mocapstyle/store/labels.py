@@ -1,5 +1,6 @@
 """Users' labels in the catalog. They cannot be rebuilt, so nothing but the user removes them."""
 
+import re
 import sqlite3
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -54,7 +55,11 @@ def write_labels(db: sqlite3.Connection, labels: Iterable[Label], pinned: bool) 
     spelling: dict[tuple[str, str], str] = {}
     kept = []
     for clip, kind, label, start, end in labels:
-        if not label or max(len(kind), len(label)) > MAX_LENGTH or not (kind + label).replace(" ", "").isprintable():
+        if (
+            not label
+            or max(len(kind), len(label)) > MAX_LENGTH
+            or re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", kind + label)
+        ):
             raise UsageError(
                 f"a label and its kind are printable text of 1 to {MAX_LENGTH} characters, unlike {label[:30]!r}"
             )

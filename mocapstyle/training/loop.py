@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -37,6 +38,20 @@ def autocast(device: str) -> torch.autocast:
     return torch.autocast("cpu", torch.bfloat16, enabled=kind == "cpu" and torch.cpu._is_avx512_bf16_supported())
 
 
+def _watch_narrow_inputs(model: torch.nn.Module) -> set[Any]:
+    """A set that fills with the 3 x 3 convolutions whose input is one frame wide.
+
+    Their outer columns touch nothing, and oneDNN leaves those columns' bfloat16 gradients uninitialised.
+    """
+    narrow: set[Any] = set()
+    for module in model.modules():
+        if isinstance(module, torch.nn.Conv2d) and module.kernel_size == (3, 3):
+            module.register_forward_pre_hook(
+                lambda conv, inputs: narrow.add(conv) if inputs[0].shape[-1] == 1 else None
+            )
+    return narrow
+
+
 def fit(
     model: torch.nn.Module,
     loss_at: Callable[[np.random.Generator], torch.Tensor],
@@ -50,6 +65,7 @@ def fit(
     optimiser = torch.optim.AdamW(model.parameters(), schedule.rate, weight_decay=0.05, fused=True)
     scaler = torch.amp.GradScaler(enabled=autocast(schedule.device).fast_dtype == torch.float16)
     start, history = _resume(model, optimiser, schedule)
+    narrow = _watch_narrow_inputs(model)
     saved, losses = time.monotonic(), []
     for step in range(start, schedule.steps):
         warm_up = min(1.0, (step + 1) / min(60, 0.15 * schedule.steps))
@@ -60,6 +76,8 @@ def fit(
             loss = loss_at(np.random.default_rng([schedule.seed, step]))
         optimiser.zero_grad()
         scaler.scale(loss).backward()
+        for conv in narrow:
+            conv.weight.grad[..., ::2] = 0
         scaler.step(optimiser)
         scaler.update()
         losses.append(loss.item())

@@ -81,7 +81,7 @@ def _read_film(path: Path, size: int, mtime: int) -> Film:
         raise MocapError(f"{path}: the pose estimator crashed on it; export it again as MP4") from None
     except MocapError as error:
         raise MocapError(f"{path}: {error}") from None
-    tracks = [track for track in tracks if _seconds(track, times) >= MIN_SECONDS]
+    tracks = [track for track in tracks if _seconds(track, times) >= MIN_SECONDS and track.visible.mean() > 0.15]
     if not tracks:
         raise MocapError(
             f"{path}: no person was found in it; film one whole person, at least a third of the picture high"
