@@ -1,6 +1,7 @@
 """Fuzz the reader and the rig mapper: `pip install atheris`, then `python -m tests.fuzz_reader -max_total_time=300`."""
 
 # ruff: noqa: E402
+import importlib
 import io
 import os
 import sys
@@ -13,13 +14,10 @@ if __name__ == "__main__":
 
     os.environ.update(NUMBA_BOUNDSCHECK="1", NUMBA_CACHE_DIR=tempfile.mkdtemp())
 
-# The modules with compiled loops are left out: Numba cannot read instrumented bytecode.
-_WATCHED = ["mocapstyle.bvh.header", "mocapstyle.bvh.read", "mocapstyle.rig"]
-with (
-    atheris.instrument_imports(include=_WATCHED, exclude=["mocapstyle.bvh.scan", "mocapstyle.motion"])
-    if __name__ == "__main__"
-    else nullcontext()
-):
+# The compiled loops are imported first, as Numba cannot read instrumented bytecode.
+importlib.import_module("mocapstyle.bvh.scan")
+importlib.import_module("mocapstyle.motion.kinematics")
+with atheris.instrument_imports(include=["mocapstyle"]) if __name__ == "__main__" else nullcontext():
     from mocapstyle.bvh.read import stream_to_take
     from mocapstyle.rig.load import take_to_characters
 
