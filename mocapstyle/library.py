@@ -23,6 +23,7 @@ from mocapstyle.results import (
     TeachReport,
 )
 from mocapstyle.store.location import find_index
+from mocapstyle.video import is_video
 
 if TYPE_CHECKING:
     from mocapstyle.operations.browsing import Browser
@@ -93,12 +94,17 @@ class Library:
         fold: bool = False,
     ) -> list[Hit]:
         """The `k` best clips among those that fit `terms`, with up to `per_clip` ranges of each, best first."""
+        like = _listed(like)
+        if any(map(is_video, like)) and self._context.catalog.exists():
+            from mocapstyle.video.worker import start_first_video
+
+            start_first_video(like)
         from mocapstyle.operations.searching import Request, search
         from mocapstyle.search.query import parse_terms
 
         request = Request(
             parse_terms(terms or ()),
-            _listed(like),
+            like,
             _listed(unlike),
             frames,
             character,

@@ -13,7 +13,7 @@ from mocapstyle.demo.moves import ACTIONS
 from mocapstyle.motion.skeleton import joints
 from mocapstyle.motion.vectors import cross, turn, unit
 from mocapstyle.rig.load import load_characters
-from mocapstyle.video import load
+from mocapstyle.video import load, worker
 from mocapstyle.video.lift import LANDMARKS, LEGS
 from mocapstyle.video.track import Track
 from mocapstyle.web.api import create_app
@@ -48,6 +48,7 @@ def filmed(motion, seed):
 
 def search_filmed(library, monkeypatch, motion, seed, k):
     Path("made.mp4").touch()
+    monkeypatch.setattr(worker, "start_first_video", lambda paths: None)
     monkeypatch.setattr(load, "read_film", lambda path: filmed(motion, seed))
     return library.search(like="made.mp4", k=k)
 
@@ -163,9 +164,9 @@ def crash(path):
 
 def test_a_missing_extra_and_a_crash_each_get_one_line(indexed, monkeypatch):
     Path("me.mp4").touch()
-    monkeypatch.setattr(load, "track_quietly", crash)
+    monkeypatch.setattr(worker, "_track", crash)
     with pytest.raises(MocapError, match="estimator crashed"):
         indexed.tag("me.mp4")
-    monkeypatch.setattr(load, "find_spec", lambda name: None)
+    monkeypatch.setattr(worker, "find_spec", lambda name: None)
     with pytest.raises(MocapError, match=r'pip install ".\[video\]"'):
         indexed.search(like="me.mp4")

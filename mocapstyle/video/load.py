@@ -2,8 +2,6 @@
 
 from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass
-from functools import lru_cache
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +9,10 @@ import numpy as np
 from mocapstyle.errors import MocapError
 from mocapstyle.motion.timing import FPS, Timing
 from mocapstyle.motion.vectors import dot, unit
-from mocapstyle.parallel import process_pool
 from mocapstyle.rig.load import Character
 from mocapstyle.video.lift import LANDMARKS, track_to_motion
-from mocapstyle.video.track import Track, track_quietly
+from mocapstyle.video.track import Track
+from mocapstyle.video.worker import has_extra, tracks_of
 
 MIN_SECONDS = 0.5  # that a person must be seen for
 LANDMARK_NAMES = {
@@ -66,17 +64,10 @@ def _prominence(track: Track, times: np.ndarray) -> float:
 
 
 def read_film(path: Path) -> Film:
-    if not all(map(find_spec, ("av", "ai_edge_litert", "platformdirs"))):
+    if not has_extra():
         raise MocapError('reading video needs the video extra: run pip install ".[video]" in the mocapstyle checkout')
-    status = path.stat()
-    return _read_film(path, status.st_size, status.st_mtime_ns)
-
-
-@lru_cache(maxsize=4)  # the web app asks about one video again and again
-def _read_film(path: Path, size: int, mtime: int) -> Film:
     try:
-        with process_pool(1) as pool:
-            times, tracks = pool.submit(track_quietly, path).result()
+        times, tracks = tracks_of(path)
     except BrokenExecutor:
         raise MocapError(f"{path}: the pose estimator crashed on it; export it again as MP4") from None
     except MocapError as error:

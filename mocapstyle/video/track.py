@@ -1,6 +1,5 @@
 """Follow everybody through a video. This runs in a process of its own: a crash in native code must not take ours."""
 
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -80,9 +79,3 @@ def track_people(path: Path) -> tuple[np.ndarray, list[Track]]:
         if image is not None:
             crowd.see(image, number, time)
     return np.array(times), [each.to_track() for each in crowd.everybody if each.detections >= MIN_DETECTIONS]
-
-
-def track_quietly(path: Path) -> tuple[np.ndarray, list[Track]]:
-    """For a worker process: the runtime chatters on standard error."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-    return track_people(path)
