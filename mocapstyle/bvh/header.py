@@ -143,7 +143,7 @@ class _Hierarchy:
         self.nodes[-1].channels = tuple(_CODES[name] for name in names)
 
 
-@lru_cache(maxsize=32)  # the files of one capture session share their hierarchy
+@lru_cache(maxsize=32)  # the files of one shoot share their hierarchy
 def _parse_skeleton(data: bytes) -> Skeleton:
     text = data.decode("utf-8-sig", errors="backslashreplace")
     start = _START.search(text)
