@@ -47,7 +47,7 @@ def test_the_readable_output_of_each_command(command, library, demo, monkeypatch
     monkeypatch.setenv("MOCAPSTYLE_INDEX", str(library.path))
     walk = demo / "synthetic_sad_walk_ben.bvh"
     assert "100%" in command("teach", demo / "labels.csv", "--kinds", "action").stdout
-    assert "head bowed" in command("tag", walk, "--timeline", "--explain").stdout
+    assert "slow steps" in command("tag", walk, "--timeline", "--explain").stdout
     assert "left_elbow" in command("inspect", walk, "--plot").stdout
     assert "macro F1" in command("evaluate", demo, "--kind", "action").stdout
     assert "MOCAPSTYLE_STOCK=off" in command("info").stdout

@@ -127,7 +127,7 @@ def test_a_sad_walk_is_found_and_explained_with_no_labels(tmp_path):
     )
     assert names(library.search("sad")) == ["1"]
     (clip,) = library.tag("1.bvh", explain=True, pictures="why")
-    assert (clip.valence < -0.3, "head bowed" in clip.explanation, Path(clip.saliency).stat().st_size > 5000) == (
+    assert (clip.valence < -0.3, "slow steps" in clip.explanation, Path(clip.saliency).stat().st_size > 5000) == (
         True,
         True,
         True,

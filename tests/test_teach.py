@@ -145,7 +145,7 @@ def test_users_tags_outrank_predictions_and_feed_teach(library, demo):
     assert (clip.tags["style"].label, clip.tags["style"].source, clip.tags["style"].confidence) == ("bold", "user", 1)
     assert len(library.search('style:sneaky hero keyword:"two words"')) == 6
     library.tag(proud, set={"style": "Bold"})
-    assert library.teach().kinds[0].examples == {"bold": 6, "sneaky": 6}
+    assert library.teach().kinds[0].examples == {"Bold": 6, "sneaky": 6}
     assert library.tag(demo / "synthetic_sad_run_ben.bvh")[0].tags["style"].guess == "sneaky"
     (clip,) = library.tag(sad[0], unset=["style", "hero"])
     assert (clip.tags["style"].source, clip.keywords) == ("taught", ["two words"])

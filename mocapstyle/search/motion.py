@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mocapstyle.choices import BodyPart
-from mocapstyle.images.frames import motion_to_frames
+from mocapstyle.images.frames import PART, motion_to_frames
 from mocapstyle.images.statistics import doing_summaries
 from mocapstyle.models.embed import Summaries, window_gist
 from mocapstyle.models.scaling import gist
@@ -20,11 +20,13 @@ from mocapstyle.store.catalog import Clip
 from mocapstyle.store.snapshot import Snapshot
 
 SHORTLIST = 12  # clips aligned, beyond twice the number asked for; the better half of them are scored
+BRIEF_EXTRA = 120  # more for a query shorter than a window, which is also quick to align
 STILL_FRAMES = 3  # a query this short is a pose
 LONG_TAKE = 450  # frames by which a clip outlasts the query before only parts of it are aligned
 CLOSE_COST = 0.4
 GIST_FLOOR, GIST_POWER = 0.3, 1.8
 COST_SCALE = 3.0  # the cost at which the score has fallen to 1/e
+_MEAN_POSE = np.arange(PART["pose"].stop)  # the part of a window's vector that a brief cut of it still shares
 
 
 class Found(NamedTuple):
@@ -125,14 +127,15 @@ def search_motion(
     )
     # Windows are a poor guide to a query shorter than they are, and none to what is not wanted.
     is_brief = any(len(variants[0].motion) < 0.75 * snapshot.model.window for variants in like)
-    count = (SHORTLIST + 2 * k) * (5 if is_brief else 3 if unlike else 1)
+    count = (SHORTLIST + 2 * k) * (3 if unlike else 1) + BRIEF_EXTRA * is_brief
     is_cut_short = allowed.sum() > count
     ranks: dict[int, int] = {}
     for probe in (probe for variants in wanted for probe in variants):
-        for rank, row in enumerate(
-            shortlister.best(probe.example.vectors.windows, allowed, count, probe.values).tolist()
-        ):
-            ranks[row] = min(rank if is_cut_short else 0, ranks.get(row, rank))
+        for values in (probe.values, *[_MEAN_POSE] * (is_brief and probe.values is None)):
+            for rank, row in enumerate(
+                shortlister.best(probe.example.vectors.windows, allowed, count, values).tolist()
+            ):
+                ranks[row] = min(rank if is_cut_short else 0, ranks.get(row, rank))
 
     def align(variants: list[_Probe], row: int) -> list[_Aligned]:
         return [each for probe in variants for each in probe.align(row, per_clip, ranks[row] < max(k // 2, 3))]
