@@ -11,7 +11,7 @@ from mocapstyle.store.files import publishing
 from mocapstyle.store.snapshot import Snapshot
 
 EXACT_WINDOWS = 40_000  # about six hours of motion; above it, windows are clustered and only near clusters searched
-PROBES = 80
+PROBES = 56
 _TRAINING_WINDOWS = 48  # for each cluster
 SLOT_BITS = WINDOW_BITS = 20  # a window's id is its shard, its slot and its number within the clip
 
