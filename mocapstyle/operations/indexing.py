@@ -60,13 +60,13 @@ def _state(settings: dict[str, int | str]) -> str:
     return f"{settings['generation']} {settings.get('wanted', '')} {release_stamp()}"
 
 
-def _checksums(settings: dict[str, int | str]) -> dict[str, str]:
+def derived_checksums(settings: dict[str, int | str]) -> dict[str, str]:
     return json.loads(str(settings.get("derived", "{}")))
 
 
 def _is_finished(context: Context, settings: dict[str, int | str]) -> bool:
     return settings.get("finished") == _state(settings) and all(
-        (context.folder / "derived" / name).exists() for name in _checksums(settings)
+        (context.folder / "derived" / name).exists() for name in derived_checksums(settings)
     )
 
 
@@ -75,7 +75,7 @@ def finish(context: Context) -> None:
         settings = read_settings(db)
     if _is_finished(context, settings):
         return
-    checksums = _checksums(settings)
+    checksums = derived_checksums(settings)
     from mocapstyle.store.upkeep import reclaim, sweep
 
     reclaim(open_writer(context))

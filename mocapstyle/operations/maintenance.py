@@ -1,6 +1,5 @@
 """`check`, `relocate` and `forget`."""
 
-import json
 import sqlite3
 from contextlib import nullcontext
 from pathlib import Path
@@ -11,7 +10,7 @@ from mocapstyle.errors import MocapError
 from mocapstyle.motion.motion import directions_to_motion
 from mocapstyle.motion.skeleton import REST
 from mocapstyle.operations.context import Context
-from mocapstyle.operations.indexing import changing, open_writer, update
+from mocapstyle.operations.indexing import changing, derived_checksums, open_writer, update
 from mocapstyle.results import CheckReport, IndexReport, Skipped
 from mocapstyle.store.catalog import (
     FORGOTTEN,
@@ -47,7 +46,7 @@ def _faults(context: Context) -> tuple[list[Path], list[int]]:
         ]
         lost += [shard] if layout.poses(shard) in files else []
         context.progress("Checking", done, len(shards))
-    for name, digest in json.loads(str(settings.get("derived", "{}"))).items():
+    for name, digest in derived_checksums(settings).items():
         path = context.folder / "derived" / name
         files += [] if path.exists() and file_digest(path) == digest else [path]
     encoders = {str(settings.get(name, "")) for name in ("encoder", "wanted")} - {""}

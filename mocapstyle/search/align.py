@@ -8,6 +8,7 @@ import numpy as np
 from mocapstyle.compiled import compiled
 from mocapstyle.images.frames import PART, REACH, WIDTH, motion_to_frames
 from mocapstyle.motion.motion import Motion
+from mocapstyle.motion.vectors import norm
 
 FULL_RATE_FRAMES = 240  # longer queries are compared at a coarser step
 WARP_COST = 0.25  # for each step faster or slower than the query
@@ -138,9 +139,7 @@ class Aligner:
             max(match.start - self.step, 0), min(match.start + self.step, len(frames) - self.length) + 1
         ):
             apart = _weigh(frames[start + self.at], self.weights, *_VELOCITY) - self.rows
-            match = min(
-                match, Match(float(np.sqrt(np.einsum("ij,ij->i", apart, apart)).mean()), start, start + self.length)
-            )
+            match = min(match, Match(float(norm(apart).mean()), start, start + self.length))
         return match
 
 
