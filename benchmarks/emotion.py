@@ -20,8 +20,8 @@ from mocapstyle.gait.affective import affective_features
 from mocapstyle.gait.typical import PHASES, whole_cycles
 from mocapstyle.images.draw import new_figure, save_figure
 from mocapstyle.models.embed import pick
+from mocapstyle.motion.resample import sample
 from mocapstyle.motion.timing import FPS
-from mocapstyle.motion.vectors import sample
 from mocapstyle.tagging.stock import AROUSAL, EMOTIONS, OTHER, VALENCE, emotion_features
 from mocapstyle.training.charts import save_confusion
 from mocapstyle.training.emotion_gait import gaits_to_summaries

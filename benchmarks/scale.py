@@ -16,6 +16,7 @@ from mocapstyle.bvh.take import Skeleton, Take
 from mocapstyle.bvh.write import take_to_text
 from mocapstyle.models.device import cores
 from mocapstyle.motion.edits import edit_rotvecs, random_edits
+from mocapstyle.motion.resample import sample
 from mocapstyle.motion.rotations import (
     directions_to_quaternions,
     multiply,
@@ -25,7 +26,7 @@ from mocapstyle.motion.rotations import (
 )
 from mocapstyle.motion.skeleton import NAMES, OFFSETS, PARENTS, pose_to_directions
 from mocapstyle.motion.timing import FPS
-from mocapstyle.motion.vectors import UP, sample, turn
+from mocapstyle.motion.vectors import UP, turn
 from mocapstyle.parallel import process_pool
 
 SOURCES = ("cmu", "accad", "bandai1", "bandai2", "xia")  # the other sets stay unseen

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+import numpy as np
+from numpy.typing import DTypeLike
 
 _CHECKED_UP_TO = (0, 68)  # the newest Numba on which `_load_without_compiler` is known to be sound
 
@@ -23,9 +25,15 @@ def _load_without_compiler(cache: Any) -> Callable[[Any, Any], Any]:
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     def decorate(function: Callable[..., Any]) -> Any:
-        dispatcher: Any = numba.njit(cache=True, nogil=True, **options)(function)
+        dispatcher: Any = numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
         if hasattr(dispatcher, "_cache") and numba.version_info.short <= _CHECKED_UP_TO:
             dispatcher._cache.load_overload = _load_without_compiler(dispatcher._cache)
         return dispatcher
 
     return decorate
+
+
+def plain(values: np.ndarray, dtype: DTypeLike = np.float32) -> np.ndarray:
+    """Contiguous, writable and of one type: a loop is compiled again for every other kind of array that it meets."""
+    values = np.asarray(values, dtype, order="C")
+    return values if values.flags.writeable else values.copy()

@@ -11,7 +11,7 @@ from mocapstyle.bvh.read import stream_to_take
 from mocapstyle.bvh.take import Skeleton, Take
 from mocapstyle.bvh.write import write_bvh
 from mocapstyle.motion.kinematics import base_offsets
-from mocapstyle.motion.vectors import sample
+from mocapstyle.motion.resample import sample
 from mocapstyle.rig.load import take_to_characters
 
 

@@ -22,7 +22,7 @@ _STATEMENT = re.compile(
       | \S+""",
     re.I | re.M | re.X,
 )
-_MOTION = re.compile(rb"(?<=[\n}])[ \t]*motion\b", re.I)
+_MOTION = re.compile(rb"[\n}][ \t]*+motion\b", re.I)
 _TIMING = re.compile(rb"[\s:]*(?:frames[ \t:=]*(\S*)\s+)?frame[ \t_]*time[ \t:=]*(\S*)", re.I)
 
 
@@ -47,7 +47,7 @@ def parse_header(data: bytes) -> Header:
         if len(data) > limits.MAX_HEADER_BYTES:
             raise BvhError(f"no MOTION section in the first {limits.MAX_HEADER_BYTES >> 20} MB, the limit for a header")
         raise BvhError("no MOTION section: the file holds a skeleton only, or was cut off")
-    skeleton = _parse_skeleton(data[: motion.start()])
+    skeleton = _parse_skeleton(data[: motion.start() + 1])
     timing = _TIMING.match(data, motion.end())
     line = data.count(b"\n", 0, (timing or motion).end()) + 1
     if timing is None:

@@ -1,9 +1,12 @@
 """The 29 affective features of Randhavane et al. (2019), on their 16 joints."""
 
+import math
+
 import numpy as np
 
+from mocapstyle.compiled import compiled, plain
+from mocapstyle.motion.points import between, inner, length, point
 from mocapstyle.motion.skeleton import joints
-from mocapstyle.motion.vectors import UP, angle, cross, norm, unit
 
 (
     ROOT,
@@ -40,17 +43,18 @@ NAMES = (
     *(f"{rate} of {end}" for rate in ("speed", "acceleration", "jerk") for end in _MOVING),
     "cycle seconds",
 )
-# Each angle lies at the first joint, between the other two; 16 is a point straight below the neck.
-_ANGLES = np.array(
-    [
-        (NECK, L_SHOULDER, R_SHOULDER),
-        (R_SHOULDER, NECK, L_SHOULDER),
-        (L_SHOULDER, NECK, R_SHOULDER),
-        (NECK, 16, SPINE),
-        (NECK, HEAD, SPINE),
-    ]
+_ENDS = tuple(_MOVING.values())
+_PLUMB = -1  # a point straight below
+# Each angle lies at the first joint, between the other two.
+_ANGLES = (
+    (NECK, L_SHOULDER, R_SHOULDER),
+    (R_SHOULDER, NECK, L_SHOULDER),
+    (L_SHOULDER, NECK, R_SHOULDER),
+    (NECK, SPINE, _PLUMB),
+    (NECK, HEAD, SPINE),
 )
-_TRIANGLES = np.array([(NECK, L_HAND, R_HAND), (ROOT, L_FOOT, R_FOOT)])
+_REACHES = (L_HAND, R_HAND, L_FOOT, R_FOOT)
+_TRIANGLES = ((NECK, L_HAND, R_HAND), (ROOT, L_FOOT, R_FOOT))
 
 
 def affective_features(cycle: np.ndarray, seconds: float) -> np.ndarray:
@@ -58,18 +62,46 @@ def affective_features(cycle: np.ndarray, seconds: float) -> np.ndarray:
 
     The paper then scales each feature to [-1, 1] over its training set; that is the classifier's business.
     """
-    points = np.concatenate([cycle, cycle[:, [NECK]] - UP], axis=1)
-    arms = unit(points[:, _ANGLES[:, 1:]] - points[:, _ANGLES[:, :1]])
-    sides = cycle[:, _TRIANGLES[:, 1:]] - cycle[:, _TRIANGLES[:, :1]]
-    posture = [
-        np.ptp(cycle, axis=1).prod(axis=1, keepdims=True),
-        angle(arms[:, :, 0], arms[:, :, 1]),
-        norm(cycle[:, [L_HAND, R_HAND, L_FOOT, R_FOOT]] - cycle[:, [ROOT]]),
-        norm(cross(sides[:, :, 0], sides[:, :, 1])) / 2,
-    ]
-    change, rates = cycle[:, list(_MOVING.values())], []
-    for _ in range(3):
-        change = (change[1:] - change[:-1]) * (len(cycle) / seconds)
-        rates.append(norm(change).mean(axis=0))
-    stride = norm(cycle[:, L_FOOT] - cycle[:, R_FOOT]).max()
-    return np.concatenate([np.hstack(posture).mean(axis=0), [stride], *rates, [seconds]], dtype=np.float32)
+    return _features(plain(cycle), float(seconds))
+
+
+@compiled(fastmath=True)
+def _corner(cycle: np.ndarray, frame: int, corner: tuple[int, int, int]) -> tuple[float, float]:
+    """The dot product of its two sides, and the size of their cross product."""
+    a = between(cycle, frame, corner[0], corner[1])
+    b = between(cycle, frame, corner[0], corner[2])
+    if corner[2] == _PLUMB:
+        b = np.float32(0), np.float32(-1), np.float32(0)
+    return inner(a, b), length((a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]))
+
+
+@compiled(fastmath=True)
+def _features(cycle: np.ndarray, seconds: float) -> np.ndarray:
+    out, count = np.zeros(29, np.float32), len(cycle)
+    change = np.empty((count, len(_ENDS), 3), np.float32)
+    for frame in range(count):
+        volume = 1.0
+        for axis in range(3):
+            low = high = cycle[frame, 0, axis]
+            for joint in range(16):
+                low, high = min(low, cycle[frame, joint, axis]), max(high, cycle[frame, joint, axis])
+            volume *= high - low
+            for n in range(5):
+                change[frame, n, axis] = cycle[frame, _ENDS[n], axis]
+        out[0] += volume / count
+        for n in range(5):
+            cos, sin = _corner(cycle, frame, _ANGLES[n])
+            out[1 + n] += math.atan2(sin, cos) / count
+        for n in range(4):
+            out[6 + n] += length(between(cycle, frame, ROOT, _REACHES[n])) / count
+        for n in range(2):
+            out[10 + n] += _corner(cycle, frame, _TRIANGLES[n])[1] / 2 / count
+        out[12] = max(out[12], length(between(cycle, frame, L_FOOT, R_FOOT)))
+    for order in range(3):
+        for frame in range(count - 1 - order):
+            for n in range(5):
+                for axis in range(3):
+                    change[frame, n, axis] = (change[frame + 1, n, axis] - change[frame, n, axis]) * (count / seconds)
+                out[13 + 5 * order + n] += length(point(change, frame, n)) / (count - 1 - order)
+    out[28] = seconds
+    return out

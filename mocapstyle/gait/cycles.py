@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mocapstyle.motion.skeleton import JOINT, joints, mirror
+from mocapstyle.compiled import compiled, plain
+from mocapstyle.motion.resample import sample
+from mocapstyle.motion.skeleton import joints, mirror
 from mocapstyle.motion.timing import FPS
-from mocapstyle.motion.vectors import norm, sample
+from mocapstyle.motion.vectors import norm
 
 MIN_STEP = 0.06  # metres by which a foot must pass the other
 SECONDS = (0.4, 2.8)  # of a cycle
-_LEFT, _RIGHT = joints("ankle")
+_LEFT, _RIGHT, _NECK = joints("ankle", "neck")
 
 
 class Strike(NamedTuple):
@@ -22,26 +24,38 @@ class Strike(NamedTuple):
 
 def foot_strikes(pose: np.ndarray) -> list[Strike]:
     """A foot strikes when it is furthest ahead of the other. Left and right alternate."""
-    lead = pose[:, _LEFT, 2] - pose[:, _RIGHT, 2]
-    clear = np.flatnonzero(np.abs(lead) > MIN_STEP)
-    strikes = []
-    for run in np.split(clear, np.flatnonzero(np.diff(lead[clear] > 0)) + 1) if len(clear) else []:
-        peak = int(run[np.abs(lead[run]).argmax()])
+    found = _strikes(pose[:, _LEFT, 2] - pose[:, _RIGHT, 2])
+    return [Strike(frame, lead > 0, abs(lead)) for frame, lead in found.tolist()]
+
+
+@compiled()
+def _strikes(lead: np.ndarray) -> np.ndarray:
+    """(n, 2): the frame and the lead at the peak of each run of frames in which one foot is clearly ahead."""
+    found, count, peak = np.empty((len(lead), 2)), 0, -1
+    for frame in range(len(lead) + 1):
+        if frame < len(lead) and abs(lead[frame]) <= MIN_STEP:
+            continue
+        if peak >= 0 and frame < len(lead) and (lead[frame] > 0) == (lead[peak] > 0):
+            peak = frame if abs(lead[frame]) > abs(lead[peak]) else peak
+            continue
         if 0 < peak < len(lead) - 1:
-            before, top, after = np.abs(lead[peak - 1 : peak + 2]).tolist()
-            between = (after - before) / (2 * max(2 * top - before - after, 1e-6))  # the top of a parabola
-            strikes.append(Strike(peak + min(max(between, -0.5), 0.5), bool(lead[peak] > 0), top))
-    return strikes
+            before, top, after = abs(lead[peak - 1]), abs(lead[peak]), abs(lead[peak + 1])
+            shift = (after - before) / (2 * max(2 * top - before - after, 1e-6))  # the top of a parabola
+            found[count, 0], found[count, 1] = peak + min(max(shift, -0.5), 0.5), lead[peak]
+            count += 1
+        peak = frame
+    return found[:count]
 
 
 def loop_gap(pose: np.ndarray) -> int | None:
     """None unless the clip runs on smoothly into its own start; 0 if its last frame repeats the first, else 1."""
     if len(pose) < 8:
         return None
-    usual = float(norm(pose[[1, -1]] - pose[[0, -2]]).mean())
-    errors = [float(norm(pose[-1] - pose[0]).mean()), float(norm((pose[-1] * 2 - pose[-2]) - pose[0]).mean())]
-    swerve = float(norm((pose[1] - pose[0]) - (pose[-1] - pose[-2])).mean())
-    return int(np.argmin(errors)) if min(errors) < 0.008 + 0.5 * usual and swerve < 0.004 + usual else None
+    first, second, before, last = pose[0], pose[1], pose[-2], pose[-1]
+    start, end = second - first, last - before
+    apart = norm(np.array([start, end, last - first, last + end - first, start - end])).mean(axis=1).tolist()
+    usual, errors, swerve = (apart[0] + apart[1]) / 2, apart[2:4], apart[4]
+    return errors.index(min(errors)) if min(errors) < 0.008 + 0.5 * usual and swerve < 0.004 + usual else None
 
 
 def _is_stride(pose: np.ndarray, first: Strike, middle: Strike, last: Strike) -> bool:
@@ -49,12 +63,21 @@ def _is_stride(pose: np.ndarray, first: Strike, middle: Strike, last: Strike) ->
     reaches = first.reach, middle.reach, last.reach
     if not (SECONDS[0] <= span / FPS <= SECONDS[1] and 0.3 < (middle.frame - first.frame) / span < 0.7):
         return False
-    frames = pose[int(first.frame) : int(last.frame) + 1]
-    feet = frames[:, [_LEFT, _RIGHT], 1]
-    upright = frames[:, JOINT["neck"], 1].min() > 0.2 and feet.min(axis=1).mean() < -0.55
-    kicks = feet.max() > 0.05
-    swings = np.ptp(frames[:, [_LEFT, _RIGHT], 2], axis=0)
-    return bool(max(reaches) < 2.5 * min(reaches) and swings.max() < 3 * swings.min() and upright and not kicks)
+    return max(reaches) < 2.5 * min(reaches) and _strides(plain(pose[int(first.frame) : int(last.frame) + 1]))
+
+
+@compiled(fastmath=True)
+def _strides(pose: np.ndarray) -> bool:
+    """Whether the body stays upright over its feet, which swing about as far as each other and do not kick."""
+    left, right, depth = (pose[0, _LEFT, 2], pose[0, _LEFT, 2]), (pose[0, _RIGHT, 2], pose[0, _RIGHT, 2]), 0.0
+    for frame in range(len(pose)):
+        if pose[frame, _NECK, 1] <= 0.2 or max(pose[frame, _LEFT, 1], pose[frame, _RIGHT, 1]) > 0.05:
+            return False
+        depth += min(pose[frame, _LEFT, 1], pose[frame, _RIGHT, 1]) / len(pose)
+        left = min(left[0], pose[frame, _LEFT, 2]), max(left[1], pose[frame, _LEFT, 2])
+        right = min(right[0], pose[frame, _RIGHT, 2]), max(right[1], pose[frame, _RIGHT, 2])
+    one, other = left[1] - left[0], right[1] - right[0]
+    return depth < -0.55 and max(one, other) < 3 * min(one, other)
 
 
 def gait_cycles(pose: np.ndarray) -> list[tuple[np.ndarray, float]]:
@@ -68,6 +91,6 @@ def gait_cycles(pose: np.ndarray) -> list[tuple[np.ndarray, float]]:
     for (first, middle), (_, last) in pairwise(pairwise(foot_strikes(pose))):
         if _is_stride(pose, first, middle, last):
             span = last.frame - first.frame
-            frames = sample(pose, np.linspace(first.frame, last.frame, round(span), endpoint=False))
+            frames = sample(pose, first.frame + np.arange(round(span)) * (span / round(span)))
             cycles.append((frames if first.left else mirror(frames), span / FPS))
     return cycles

@@ -1,13 +1,18 @@
 """A clip's typical gait cycle: the mean of all its cycles, levelled and made symmetric."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
+from mocapstyle.compiled import compiled
 from mocapstyle.gait import affective as body
-from mocapstyle.motion.vectors import sample, unit
+from mocapstyle.motion.points import between, inner, length, point
+from mocapstyle.motion.resample import sample
 
 PHASES = 12
+_PHASES = np.arange(PHASES) / PHASES
+_FROM_CANONICAL = np.array(body.FROM_CANONICAL)
 _FLIP = np.array([-1, 1, 1], np.float32)
 _SAME_FEATURE = np.array(
     [
@@ -17,14 +22,25 @@ _SAME_FEATURE = np.array(
 )
 
 
+@compiled(fastmath=True)
 def level(cycle: np.ndarray) -> np.ndarray:
     """Stand the body's mean axis upright. The training gaits are tilted, so the true vertical must not matter."""
-    mean = cycle.mean(axis=0)
-    x, y, z = up = unit(mean[body.NECK] - (mean[body.L_FOOT] + mean[body.R_FOOT]) / 2)
-    forward = unit(np.array([0, -z, y], np.float32))
-    return cycle @ np.stack([np.array([y * y + z * z, -x * y, -x * z]) / np.hypot(y, z), up, forward], axis=1).astype(
-        np.float32
-    )
+    x = y = z = 0.0
+    for frame in range(len(cycle)):
+        for foot in (body.L_FOOT, body.R_FOOT):
+            axis = between(cycle, frame, foot, body.NECK)
+            x, y, z = x + axis[0], y + axis[1], z + axis[2]
+    size = length((x, y, z))
+    x, y, z = x / size, y / size, z / size
+    flat = math.hypot(y, z)
+    axes = (flat, -x * y / flat, -x * z / flat), (x, y, z), (0.0, -z / flat, y / flat)
+    out = np.empty(cycle.shape, np.float32)
+    for frame in range(len(cycle)):
+        for joint in range(cycle.shape[1]):
+            own = point(cycle, frame, joint)
+            out[frame, joint, 0], out[frame, joint, 1] = inner(own, axes[0]), inner(own, axes[1])
+            out[frame, joint, 2] = inner(own, axes[2])
+    return out
 
 
 def gait_summaries(cycles: Sequence[tuple[np.ndarray, float]]) -> dict[str, np.ndarray]:
@@ -34,9 +50,10 @@ def gait_summaries(cycles: Sequence[tuple[np.ndarray, float]]) -> dict[str, np.n
     """
     shape, features = np.zeros((PHASES, 16, 3), np.float32), np.zeros(len(body.NAMES), np.float32)
     for frames, seconds in cycles:
-        cycle = level(frames[:, body.FROM_CANONICAL])
-        features += body.affective_features(cycle, seconds) / len(cycles)
-        shape += sample(cycle, np.arange(PHASES) * len(cycle) / PHASES) / len(cycles)
+        cycle = level(frames.take(_FROM_CANONICAL, axis=1))
+        features += body.affective_features(cycle, seconds)
+        shape += sample(cycle, _PHASES * len(cycle))
+    shape, features = shape / max(len(cycles), 1), features / max(len(cycles), 1)
     half = (shape[: PHASES // 2] + _other_step(shape[PHASES // 2 :])) / 2
     return {
         "cycle": half.ravel(),

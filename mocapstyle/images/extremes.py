@@ -2,57 +2,66 @@
 
 import numpy as np
 
+from mocapstyle.compiled import compiled, plain
 from mocapstyle.images.frames import PART
+from mocapstyle.images.statistics import percentiles
 from mocapstyle.motion.motion import Motion
-from mocapstyle.motion.skeleton import JOINT, joints
-from mocapstyle.motion.vectors import dot, norm
+from mocapstyle.motion.points import Point, between, inner, length, minus, point
+from mocapstyle.motion.skeleton import joints
+from mocapstyle.motion.vectors import median
 
-_WRISTS, _ANKLES, _SHOULDERS = joints("wrist"), joints("ankle"), joints("shoulder")
+_WRISTS, _ANKLES, _SHOULDERS = (tuple(joints(name)) for name in ("wrist", "ankle", "shoulder"))
+_NECK, _HEAD = joints("neck", "head")
+_VELOCITY, _TRAVEL, _HEIGHT, _TURN, _RISE = (
+    PART[name].start for name in ("velocity", "travel", "height", "turn", "rise")
+)
 NAMED = ("pelvis", "head", "flight", "feet apart")  # the first measures, in metres
 LOW, MIDDLE, HIGH = range(3)
 
 
 def extreme_summary(motion: Motion, frames: np.ndarray) -> np.ndarray:
     """The 2nd, 50th and 98th percentile of each measure."""
-    pose, height = motion.pose, frames[:, PART["height"]]
-    velocity = frames[:, PART["velocity"]].reshape(len(frames), -1, 3)
-    speed, wrists, ankles, travel = norm(velocity), pose[:, _WRISTS], pose[:, _ANKLES], frames[:, PART["travel"]]
-    flight = motion.root[:, 1] - height[:, 0]
-    sided = np.stack(
-        [
-            wrists[..., 1],
-            wrists[..., 2],
-            wrists[..., 1] + height,
-            ankles[..., 1],
-            norm(wrists - pose[:, _SHOULDERS]),
-            norm(ankles),
-            speed[:, 6:8],
-            speed[:, 8:10],
-        ]
-    )
-    together = [
-        dot(velocity[:, a], velocity[:, a + 1]) / (speed[:, a] * speed[:, a + 1] + 1) for a in (4, 8)
-    ]  # arms, thighs
-    measures = np.vstack(
-        [
-            height[:, 0],
-            pose[:, JOINT["head"], 1] + height[:, 0],
-            flight - np.median(flight),
-            np.abs(ankles[:, 0, 1] - ankles[:, 1, 1]),
-            norm(ankles[:, 0] - ankles[:, 1]),
-            norm(wrists[:, 0] - wrists[:, 1]),
-            pose[:, JOINT["neck"], 1:].T,
-            np.maximum(sided[..., 0], sided[..., 1]),
-            np.minimum(sided[..., 0], sided[..., 1]),
-            speed[:, 0],
-            frames[:, PART["rise"]].T,
-            np.abs(frames[:, PART["turn"]].T),
-            np.abs(travel[:, 0]),
-            travel[:, 1],
-            *together,
-        ]
-    )
-    return np.sort(measures, axis=1)[:, np.round(np.array([0.02, 0.5, 0.98]) * (len(pose) - 1)).astype(int)].ravel()
+    flight = motion.root[:, 1] - frames[:, _HEIGHT]
+    return percentiles(_measures(plain(motion.pose), frames, plain(flight - median(flight))), (0.02, 0.5, 0.98))
+
+
+@compiled(fastmath=True)
+def _side(pose: np.ndarray, frames: np.ndarray, frame: int, side: int) -> tuple[float, ...]:
+    wrist, ankle = point(pose, frame, _WRISTS[side]), point(pose, frame, _ANKLES[side])
+    reach = length(minus(wrist, point(pose, frame, _SHOULDERS[side])))
+    forearm, thigh = length(_velocity(frames, frame, 6 + side)), length(_velocity(frames, frame, 8 + side))
+    return wrist[1], wrist[2], wrist[1] + frames[frame, _HEIGHT], ankle[1], reach, length(ankle), forearm, thigh
+
+
+@compiled()
+def _velocity(frames: np.ndarray, frame: int, bone: int) -> Point:
+    """Of one of `frames.BONES`."""
+    first = _VELOCITY + 3 * bone
+    return frames[frame, first], frames[frame, first + 1], frames[frame, first + 2]
+
+
+@compiled(fastmath=True)
+def _measures(pose: np.ndarray, frames: np.ndarray, flight: np.ndarray) -> np.ndarray:
+    out = np.empty((len(pose), 31), np.float32)
+    for frame in range(len(pose)):
+        own, feet = frames[frame], between(pose, frame, _ANKLES[0], _ANKLES[1])
+        hands, neck = between(pose, frame, _WRISTS[0], _WRISTS[1]), point(pose, frame, _NECK)
+        head = pose[frame, _HEAD, 1] + own[_HEIGHT]
+        body = own[_HEIGHT], head, flight[frame], abs(feet[1]), length(feet), length(hands), neck[1], neck[2]
+        left, right = _side(pose, frames, frame, 0), _side(pose, frames, frame, 1)
+        for n in range(8):
+            out[frame, n], out[frame, 8 + n], out[frame, 16 + n] = (
+                body[n],
+                max(left[n], right[n]),
+                min(left[n], right[n]),
+            )
+        whole = length(_velocity(frames, frame, 0)), own[_RISE], abs(own[_TURN]), abs(own[_TRAVEL]), own[_TRAVEL + 1]
+        for n in range(5):
+            out[frame, 24 + n] = whole[n]
+        for n in range(2):  # whether the arms, and the thighs, move together
+            one, other = _velocity(frames, frame, 4 + 4 * n), _velocity(frames, frame, 5 + 4 * n)
+            out[frame, 29 + n] = inner(one, other) / (length(one) * length(other) + 1)
+    return out
 
 
 def extreme(summary: np.ndarray, measure: str, level: int) -> np.ndarray:

@@ -5,19 +5,20 @@ import numpy as np
 from mocapstyle.choices import Form
 from mocapstyle.motion.rotations import directions_to_quaternions, make_continuous, quaternions_to_euler
 from mocapstyle.motion.skeleton import pose_to_directions
+from mocapstyle.motion.vectors import evenly
 
 REACH = 1.25  # metres: no joint gets further from the pelvis
 
 
-def pose_to_image(pose: np.ndarray, form: Form) -> np.ndarray:
-    """Poses (..., frames, joints, 3) to (..., joints, frames, channels) in [0, 1]."""
+def pose_to_image(pose: np.ndarray, form: Form, quaternions: np.ndarray | None = None) -> np.ndarray:
+    """Poses (..., frames, joints, 3) to (..., joints, frames, channels) in [0, 1]. Pass their rotations if known."""
     if form is Form.POSITIONAL:
         values = pose / REACH
         values[..., 0, 1] = -values[..., 1].min(axis=-1)  # the pelvis's row shows its height above the lowest joint
     else:
-        values = directions_to_quaternions(pose_to_directions(pose))
+        values = directions_to_quaternions(pose_to_directions(pose)) if quaternions is None else quaternions
         values = make_continuous(values) if form is Form.QUATERNION else quaternions_to_euler(values) / np.pi
-    return np.swapaxes(values, -2, -3) * np.float32(0.5) + np.float32(0.5)
+    return np.swapaxes(values * np.float32(0.5) + np.float32(0.5), -2, -3)
 
 
 def window_counts(frames: np.ndarray | int, window: int, hop: int) -> np.ndarray:
@@ -26,7 +27,7 @@ def window_counts(frames: np.ndarray | int, window: int, hop: int) -> np.ndarray
 
 def window_columns(frames: int, window: int, hop: int) -> np.ndarray:
     """(windows, window): frames of evenly spread windows, at most `hop` apart. A short clip holds its last frame."""
-    starts = np.linspace(0, max(frames - window, 0), int(window_counts(frames, window, hop))).round().astype(np.int64)
+    starts = evenly(0, max(frames - window, 0), int(window_counts(frames, window, hop)))
     return np.minimum(starts[:, None] + np.arange(window), frames - 1)
 
 

@@ -18,6 +18,8 @@ from mocapstyle.images.statistics import doing_summaries, manner_summaries, wind
 from mocapstyle.models.device import TORCH_APART, cores
 from mocapstyle.models.model import Model
 from mocapstyle.motion.motion import Motion
+from mocapstyle.motion.rotations import directions_to_quaternions
+from mocapstyle.motion.skeleton import pose_to_directions
 from mocapstyle.motion.vectors import unit
 from mocapstyle.parallel import groups, process_pool, submit_ahead
 
@@ -45,20 +47,25 @@ class Draft:
     summaries: Summaries
 
 
-def hand_made(motion: Motion, frames: np.ndarray | None = None) -> Summaries:
-    frames = motion_to_frames(motion) if frames is None else frames
-    summaries = manner_summaries(motion.pose) | doing_summaries(frames) | gait_summaries(gait_cycles(motion.pose))
-    return summaries | {
-        "facts": fact_summary(motion, frames, summaries["affective"][-1]),
-        "extremes": extreme_summary(motion, frames),
-    }
+def hand_made(motion: Motion) -> Summaries:
+    return _describe(motion, motion_to_frames(motion))[0]
+
+
+def _describe(motion: Motion, frames: np.ndarray) -> tuple[Summaries, np.ndarray]:
+    """The hand-made summaries, and the joint rotations that they needed."""
+    directions = pose_to_directions(motion.pose)
+    quaternions = directions_to_quaternions(directions)
+    summaries = manner_summaries(directions, quaternions) | doing_summaries(frames)
+    summaries |= gait_summaries(gait_cycles(motion.pose))
+    summaries["facts"] = fact_summary(motion, frames, summaries["affective"][-1])
+    return summaries | {"extremes": extreme_summary(motion, frames)}, quaternions
 
 
 def motion_to_draft(motion: Motion, model: Model) -> Draft:
-    frames = motion_to_frames(motion)
-    columns = window_columns(len(motion), model.window, model.hop)
+    frames, columns = motion_to_frames(motion), window_columns(len(motion), model.window, model.hop)
+    summaries, quaternions = _describe(motion, frames)
     return Draft(
-        pose_to_image(motion.pose, model.form), columns, window_summaries(frames, columns), hand_made(motion, frames)
+        pose_to_image(motion.pose, model.form, quaternions), columns, window_summaries(frames, columns), summaries
     )
 
 

@@ -6,12 +6,15 @@ import numpy as np
 
 from mocapstyle.bvh.take import Take
 from mocapstyle.compiled import compiled
+from mocapstyle.motion.vectors import evenly, median, norm
+
+_BLOCK = 64  # rows posed side by side
 
 
 def spread_rows(take: Take, count: int = 24) -> np.ndarray:
     """Up to `count` rows from all over the take. The first is left out, as it is often a calibration pose."""
     rows = len(take.values)
-    return np.linspace(min(1, rows - 1), rows - 1, max(1, min(count, rows - 1))).round().astype(np.int64)
+    return evenly(min(1, rows - 1), rows - 1, max(1, min(count, rows - 1)))
 
 
 def base_offsets(take: Take) -> np.ndarray:
@@ -28,9 +31,9 @@ def base_offsets(take: Take) -> np.ndarray:
     bones = replaced.any(axis=1) & (np.array(skeleton.parents) >= 0) & skeleton.offsets.any(axis=1)
     if bones.any():
         typical = np.zeros_like(skeleton.offsets)
-        typical[nodes, axes] = np.median(take.values[spread_rows(take)][:, columns], axis=0)
-        size = np.linalg.norm(typical[bones], axis=1)
-        length = np.linalg.norm((skeleton.offsets * replaced)[bones], axis=1)
+        typical[nodes, axes] = median(take.values[spread_rows(take)][:, columns])
+        size = norm(typical[bones])
+        length = norm((skeleton.offsets * replaced)[bones])
         adds = size < 0.5 * length
         replaced[bones] &= ~(adds.mean() > 0.5) & (size > 0.02 * length)[:, None]
     return np.where(replaced, 0.0, skeleton.offsets)
@@ -51,6 +54,18 @@ def locate(take: Take, offsets: np.ndarray, rows: np.ndarray, nodes: np.ndarray,
     )
 
 
+@compiled(fastmath=True, inline="always")
+def _cos_sin(degrees: float) -> tuple[float, float]:
+    """To 1e-7, by a series for the half angle. Unlike the system's functions, it can do several angles at once."""
+    half = (degrees / 360 - np.rint(degrees / 360)) * math.pi
+    square = half * half
+    cos = sin = 1.0
+    for order in (12, 10, 8, 6, 4, 2):
+        cos, sin = 1 - cos * square / (order * (order - 1)), 1 - sin * square / (order * (order + 1))
+    sin *= half
+    return 1 - 2 * sin * sin, 2 * sin * cos
+
+
 @compiled(fastmath=True)
 def _locate(
     values: np.ndarray,
@@ -67,37 +82,44 @@ def _locate(
         needed[node] = True
     for node in range(len(parents) - 1, -1, -1):
         needed[parents[node]] |= needed[node]
-    # Each frame is a 3 x 4 matrix. The spare last one is the world, which a parent of -1 selects.
-    frames = np.zeros((len(parents) + 1, 3, 4))
+    # Each frame is a 3 x 4 matrix, for a block of rows. The spare last one is the world, which a parent of -1 selects.
+    frames = np.zeros((len(parents) + 1, 3, 4, _BLOCK))
     for axis in range(3):
-        frames[-1, axis, axis] = 1.0
+        for n in range(_BLOCK):
+            frames[-1, axis, axis, n] = 1.0
+    value, cos, sin = np.zeros(_BLOCK), np.empty(_BLOCK), np.empty(_BLOCK)
     result = np.empty((len(rows), len(nodes), 3))
-    for index in range(len(rows)):
-        row = values[rows[index]]
+    for first in range(0, len(rows), _BLOCK):
+        count = min(len(rows) - first, _BLOCK)
         for node in range(len(parents)):
             if not needed[node]:
                 continue
             own, above = frames[node], frames[parents[node]]
+            x, y, z = offsets[node, 0], offsets[node, 1], offsets[node, 2]
             for i in range(3):
-                own[i, 3] = above[i, 3]
                 for j in range(3):
-                    own[i, j] = above[i, j]
-                    own[i, 3] += above[i, j] * offsets[node, j]
+                    for n in range(count):
+                        own[i, j, n] = above[i, j, n]
+                for n in range(count):
+                    own[i, 3, n] = above[i, 3, n] + above[i, 0, n] * x + above[i, 1, n] * y + above[i, 2, n] * z
             for column in range(columns[node], columns[node + 1]):
-                code, value = codes[column], row[column]
+                code = codes[column]
+                for n in range(count):
+                    value[n] = values[rows[first + n], column]
                 if code < 3:
                     for i in range(3):
-                        own[i, 3] += above[i, code] * value
-                elif code < 6 and value != 0:
-                    angle = np.float32(value * (math.pi / 180))
-                    cos, sin = math.cos(angle), math.sin(angle)
-                    a, b = (code + 1) % 3, (code + 2) % 3
+                        for n in range(count):
+                            own[i, 3, n] += above[i, code, n] * value[n]
+                elif code < 6:
+                    for n in range(count):
+                        cos[n], sin[n] = _cos_sin(value[n])
                     for i in range(3):
-                        own[i, a], own[i, b] = cos * own[i, a] + sin * own[i, b], cos * own[i, b] - sin * own[i, a]
-        for n in range(len(nodes)):
-            own = frames[nodes[n]]
+                        a, b = own[i, (code + 1) % 3], own[i, (code + 2) % 3]
+                        for n in range(count):
+                            a[n], b[n] = cos[n] * a[n] + sin[n] * b[n], cos[n] * b[n] - sin[n] * a[n]
+        for place in range(len(nodes)):
+            own, x, y, z = frames[nodes[place]], points[place, 0], points[place, 1], points[place, 2]
             for i in range(3):
-                result[index, n, i] = (
-                    own[i, 3] + own[i, 0] * points[n, 0] + own[i, 1] * points[n, 1] + own[i, 2] * points[n, 2]
-                )
+                for n in range(count):
+                    result[first + n, place, i] = own[i, 3, n] + own[i, 0, n] * x + own[i, 1, n] * y + own[i, 2, n] * z
     return result

@@ -5,17 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from mocapstyle.compiled import compiled
+from mocapstyle.compiled import compiled, plain
+from mocapstyle.motion.points import Point, point
 from mocapstyle.motion.skeleton import JOINT, NAMES, PARENTS, REST
-from mocapstyle.motion.vectors import cross, dot, norm, unit
+from mocapstyle.motion.vectors import cross, norm, unit
 
 # Most bones only swing. The pelvis and the chest also twist: one bone gives their axis and a second the twist.
 _MAIN = np.array([JOINT["left_hip"], *range(1, len(NAMES))])
 _SECOND = np.array([JOINT[{"pelvis": "spine", "neck": "left_shoulder"}.get(name, name)] for name in NAMES])
+_BLOCK = 64
 Quaternion = tuple[float, float, float, float]
 
 
-@compiled(inline="always")
+@compiled(fastmath=True)
 def _multiply(a: Quaternion, b: Quaternion) -> Quaternion:
     return (
         a[3] * b[0] + a[0] * b[3] + a[1] * b[2] - a[2] * b[1],
@@ -25,40 +27,46 @@ def _multiply(a: Quaternion, b: Quaternion) -> Quaternion:
     )
 
 
-@compiled()
-def _against_rest(frame: Quaternion, direction: np.ndarray, rest: np.ndarray) -> Quaternion:
+@compiled(fastmath=True)
+def _against_rest(frame: Quaternion, direction: Point, rest: Point) -> Quaternion:
     """The cross and dot products of `rest` with `direction` as seen from `frame`."""
     inverse = (-frame[0], -frame[1], -frame[2], frame[3])
     x, y, z, _ = _multiply(_multiply(inverse, (direction[0], direction[1], direction[2], 0.0)), frame)
-    u, v, w = rest[0], rest[1], rest[2]
+    u, v, w = rest
     return v * z - w * y, w * x - u * z, u * y - v * x, u * x + v * y + w * z
 
 
-@compiled()
+@compiled(fastmath=True)
+def _swing(above: Quaternion, direction: Point, rest: Point) -> Quaternion:
+    x, y, z, cos = _against_rest(above, direction, rest)
+    if cos < -0.999999:  # any half turn will do
+        x, y, z = np.float64(rest[1]), np.float64(-rest[0]), 0.0
+    scale = 1 / math.sqrt(x * x + y * y + z * z + (1 + cos) * (1 + cos))
+    return x * scale, y * scale, z * scale, (1 + cos) * scale
+
+
+@compiled(fastmath=True)
 def _derive(
     directions: np.ndarray, rest: np.ndarray, parents: np.ndarray, main: np.ndarray, second: np.ndarray
 ) -> np.ndarray:
-    local = np.empty((len(directions), len(rest), 4), np.float32)
-    world = [(0.0, 0.0, 0.0, 1.0)] * len(rest)
-    for frame in range(len(directions)):
-        world[0] = (0.0, 0.0, 0.0, 1.0)
-        for joint in range(len(rest)):
-            above, axis = world[parents[joint]], rest[main[joint]]
-            x, y, z, cos = _against_rest(above, directions[frame, main[joint]], axis)
-            if cos < -0.999999:  # any half turn will do
-                x, y, z = axis[1], -axis[0], 0.0
-            size = math.sqrt(x * x + y * y + z * z + (1 + cos) ** 2)
-            turn = (x / size, y / size, z / size, (1 + cos) / size)
-            if second[joint] != joint:
-                x, y, z, cos = _against_rest(
-                    _multiply(above, turn), directions[frame, second[joint]], rest[second[joint]]
-                )
-                half = math.atan2(x * axis[0] + y * axis[1] + z * axis[2], cos) / 2
-                sin = math.sin(half)
-                turn = _multiply(turn, (sin * axis[0], sin * axis[1], sin * axis[2], math.cos(half)))
-            world[joint] = _multiply(above, turn)
-            for component in range(4):
-                local[frame, joint, component] = turn[component]
+    """Joint by joint through a block of frames, as a frame's joints each wait for the one above."""
+    local, world = np.empty((len(directions), len(main), 4), np.float32), np.empty((len(main), 4, _BLOCK))
+    for first in range(0, len(directions), _BLOCK):
+        block = directions[first : first + _BLOCK]
+        for joint in range(len(main)):
+            axis, parent = point(rest, 0, main[joint]), world[parents[joint]]
+            for n in range(len(block)):
+                above = (parent[0, n], parent[1, n], parent[2, n], parent[3, n]) if joint else (0.0, 0.0, 0.0, 1.0)
+                turn = _swing(above, point(block, n, main[joint]), axis)
+                if second[joint] != joint:
+                    other = point(block, n, second[joint])
+                    x, y, z, cos = _against_rest(_multiply(above, turn), other, point(rest, 0, second[joint]))
+                    half = math.atan2(x * axis[0] + y * axis[1] + z * axis[2], cos) / 2
+                    sin = math.sin(half)
+                    turn = _multiply(turn, (sin * axis[0], sin * axis[1], sin * axis[2], math.cos(half)))
+                total = _multiply(above, turn)
+                for component in range(4):
+                    local[first + n, joint, component], world[joint, component, n] = turn[component], total[component]
     return local
 
 
@@ -78,7 +86,10 @@ def rotvecs_to_quaternions(rotvecs: np.ndarray) -> np.ndarray:
 
 
 def quaternions_to_rotvecs(quaternions: np.ndarray) -> np.ndarray:
-    return unit(quaternions[..., :3]) * 2 * np.arctan2(norm(quaternions[..., :3]), quaternions[..., 3])[..., None]
+    x, y, z, w = (quaternions[..., component] for component in range(4))
+    size = np.sqrt(x * x + y * y + z * z)
+    scale = 2 * np.arctan2(size, w) / (size + 1e-12)
+    return np.stack([x * scale, y * scale, z * scale], axis=-1)
 
 
 def quaternions_to_euler(quaternions: np.ndarray) -> np.ndarray:
@@ -91,8 +102,8 @@ def quaternions_to_euler(quaternions: np.ndarray) -> np.ndarray:
 
 def directions_to_quaternions(directions: np.ndarray) -> np.ndarray:
     """(..., joints, 4): the rotation, relative to its parent, of the bone that ends at each joint."""
-    flat = np.ascontiguousarray(directions, np.float32).reshape(-1, len(NAMES), 3)
-    return _derive(flat, REST, PARENTS, _MAIN, _SECOND).reshape(*directions.shape[:-1], 4)
+    flat = plain(directions).reshape(-1, len(NAMES), 3)
+    return _derive(flat, REST[None], PARENTS, _MAIN, _SECOND).reshape(*directions.shape[:-1], 4)
 
 
 def quaternions_to_world(local: np.ndarray) -> np.ndarray:
@@ -108,6 +119,18 @@ def quaternions_to_directions(local: np.ndarray) -> np.ndarray:
 
 def make_continuous(quaternions: np.ndarray) -> np.ndarray:
     """Choose between q and -q so that (..., frames, joints, 4) never jumps from frame to frame."""
-    steps = dot(quaternions[..., 1:, :, :], quaternions[..., :-1, :, :])
-    flips = np.concatenate([quaternions[..., :1, :, 3], steps], axis=-2) < 0
-    return quaternions * np.where(flips.cumsum(axis=-2) % 2, np.float32(-1), np.float32(1))[..., None]
+    series = np.array(quaternions, np.float32, order="C")
+    _follow_signs(series.reshape(-1, *series.shape[-3:]))
+    return series
+
+
+@compiled(fastmath=True)
+def _follow_signs(clips: np.ndarray) -> None:
+    for clip in range(len(clips)):
+        for frame in range(clips.shape[1]):
+            for joint in range(clips.shape[2]):
+                step = np.float32(0) if frame else clips[clip, 0, joint, 3]
+                for component in range(4 if frame else 0):
+                    step += clips[clip, frame, joint, component] * clips[clip, frame - 1, joint, component]
+                for component in range(4 if step < 0 else 0):
+                    clips[clip, frame, joint, component] *= -1

@@ -39,6 +39,7 @@ LENGTHS = norm(OFFSETS)
 REST = unit(OFFSETS)
 LEG_LENGTH = float(LENGTHS[JOINT["left_knee"]] + LENGTHS[JOINT["left_ankle"]])
 OPPOSITE = np.array([JOINT[n.replace("left", "right") if "left" in n else n.replace("right", "left")] for n in NAMES])
+_FLIP = np.tile(np.array([-1, 1, 1], np.float32), (len(NAMES), 1))
 
 
 def joints(*names: str) -> list[int]:
@@ -62,9 +63,10 @@ def directions_to_pose(directions: np.ndarray) -> np.ndarray:
 
 
 def pose_to_directions(pose: np.ndarray) -> np.ndarray:
-    return unit(pose - pose[..., PARENTS, :])
+    bones = pose - pose.take(PARENTS, axis=-2)
+    return bones / (norm(bones) + 1e-12).repeat(3).reshape(bones.shape)
 
 
 def mirror(pose: np.ndarray) -> np.ndarray:
     """Positions or directions (..., joints, 3) with left and right exchanged."""
-    return pose[..., OPPOSITE, :] * np.array([-1, 1, 1], pose.dtype)
+    return pose.take(OPPOSITE, axis=-2) * _FLIP

@@ -1,10 +1,12 @@
-"""Vector arithmetic on the last axis, written out because NumPy's general versions are slow on rows of three."""
+"""Arithmetic on small arrays, written out because NumPy's general versions are slow on them. Vectors lie along the
+last axis."""
 
 from functools import cache
 
 import numpy as np
 
 UP = np.array([0, 1, 0], np.float32)
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 
 
 @cache
@@ -27,8 +29,7 @@ def unit(a: np.ndarray) -> np.ndarray:
 
 
 def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    x, y, z, u, v, w = a[..., 0], a[..., 1], a[..., 2], b[..., 0], b[..., 1], b[..., 2]
-    return np.stack([y * w - z * v, z * u - x * w, x * v - y * u], axis=-1)
+    return a.take(_NEXT, -1) * b.take(_LAST, -1) - a.take(_LAST, -1) * b.take(_NEXT, -1)
 
 
 def angle(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -43,9 +44,12 @@ def turn(points: np.ndarray, radians: np.ndarray) -> np.ndarray:
     return np.stack([cos * x + sin * z, y, cos * z - sin * x], axis=-1)
 
 
-def sample(series: np.ndarray, at: np.ndarray) -> np.ndarray:
-    """`series` (frames, ...) at fractional frames `at`, linearly, holding its ends."""
-    at = np.clip(at, 0, len(series) - 1)
-    low = at.astype(np.int64)
-    share = (at - low).astype(series.dtype).reshape(at.shape + (1,) * (series.ndim - 1))
-    return series[low] * (1 - share) + series[np.minimum(low + 1, len(series) - 1)] * share
+def median(values: np.ndarray) -> np.ndarray:
+    """Along the first axis."""
+    ordered = np.sort(values, axis=0)
+    return (ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
+
+
+def evenly(first: int, last: int, count: int) -> np.ndarray:
+    """`count` whole numbers from `first` to `last`."""
+    return np.rint(np.arange(count) * ((last - first) / max(count - 1, 1)) + first).astype(np.int64)

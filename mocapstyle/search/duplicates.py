@@ -12,8 +12,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from mocapstyle.motion.motion import Motion
+from mocapstyle.motion.resample import sample
 from mocapstyle.motion.skeleton import LENGTHS, OPPOSITE, PARENTS, joints
-from mocapstyle.motion.vectors import norm, sample
+from mocapstyle.motion.vectors import norm
 from mocapstyle.progress import Progress, silent
 from mocapstyle.store.catalog import Clip
 from mocapstyle.store.vectors import match_all

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from mocapstyle.motion.edits import edit_rotvecs, random_edits, rotvecs_to_pose
+from mocapstyle.motion.resample import sample
 from mocapstyle.motion.rotations import directions_to_quaternions, quaternions_to_rotvecs
 from mocapstyle.motion.skeleton import CHAINS, joints, mirror, pose_to_directions
-from mocapstyle.motion.vectors import sample
 
 _LEFT_ARM, _RIGHT_ARM = (CHAINS[:, elbow] > 0 for elbow in joints("elbow"))
 _GRAFTS = np.stack([_LEFT_ARM & _RIGHT_ARM, _LEFT_ARM, _RIGHT_ARM, _LEFT_ARM | _RIGHT_ARM])

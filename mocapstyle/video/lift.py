@@ -4,10 +4,11 @@ import numpy as np
 
 from mocapstyle.images.frames import PART, motion_to_frames
 from mocapstyle.motion.motion import Motion, directions_to_motion
+from mocapstyle.motion.resample import sample
 from mocapstyle.motion.rotations import rotate, rotvecs_to_quaternions
 from mocapstyle.motion.skeleton import JOINT, NAMES, PARENTS, directions_to_pose, joints
 from mocapstyle.motion.timing import FPS
-from mocapstyle.motion.vectors import cross, norm, sample, turn, unit
+from mocapstyle.motion.vectors import cross, norm, turn, unit
 from mocapstyle.video.track import Track
 
 # BlazePose's number for the left one of each; the right one is the next.
