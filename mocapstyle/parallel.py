@@ -1,10 +1,12 @@
 """Run work side by side, in order and with bounded memory."""
 
 import gc
+import os
 import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
 
 A = TypeVar("A")
@@ -33,6 +35,17 @@ def submit_ahead(
     finally:
         for _, future in waiting:
             future.cancel()
+
+
+@cache
+def _spare_threads(process: int) -> Executor:
+    """By process, as a forked one has none of its parent's threads."""
+    return ThreadPoolExecutor()
+
+
+def aside(work: Callable[..., B], *arguments: object) -> Future[B]:
+    """Start on another thread. It pays only for work that lets go of the interpreter, in one long call."""
+    return _spare_threads(os.getpid()).submit(work, *arguments)
 
 
 def groups(items: Iterable[A], limit: float, weigh: Callable[[A], float]) -> Iterator[list[A]]:

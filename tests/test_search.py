@@ -11,7 +11,7 @@ from mocapstyle.bvh.read import read_bvh
 from mocapstyle.demo.generate import RIGS, make_take
 from mocapstyle.demo.moves import ACTIONS, PERFORMERS, STYLES
 from mocapstyle.errors import UsageError
-from mocapstyle.store import vectors
+from mocapstyle.store import windows
 from tests import takes
 from tests.takes import Rigger, joined, mirrored, names, save, trimmed
 
@@ -94,10 +94,10 @@ def test_a_long_take_cannot_crowd_out_other_clips(library):
 
 
 def test_a_large_index_turns_approximate_and_still_filters_and_follows_changes(demo, clips, tmp_path, monkeypatch):
-    monkeypatch.setattr(vectors, "EXACT_WINDOWS", 100)
+    monkeypatch.setattr(windows, "EXACT_FRAMES", 1000)
     library = Library(tmp_path / "big")
     library.index([demo, clips])
-    assert library._context.view(afresh=True).windows.nlist == 16
+    assert [section.clustered for section in library._context.view().sections] == [True]
     new = save(make_take("squat", "sad", "dora"), clips / "new.bvh")
     (clips / "run.bvh").unlink()
     library.index()

@@ -53,7 +53,8 @@ def gait_summaries(cycles: Sequence[tuple[np.ndarray, float]]) -> dict[str, np.n
         cycle = level(frames.take(_FROM_CANONICAL, axis=1))
         features += body.affective_features(cycle, seconds)
         shape += sample(cycle, _PHASES * len(cycle))
-    shape, features = shape / max(len(cycles), 1), features / max(len(cycles), 1)
+    shape /= max(len(cycles), 1)
+    features /= max(len(cycles), 1)
     half = (shape[: PHASES // 2] + _other_step(shape[PHASES // 2 :])) / 2
     return {
         "cycle": half.ravel(),

@@ -5,15 +5,18 @@ import math
 import numpy as np
 
 from mocapstyle.compiled import compiled
-from mocapstyle.images.frames import PART, soften
+from mocapstyle.images.frames import PART
 from mocapstyle.motion.rotations import quaternions_to_rotvecs
 from mocapstyle.motion.skeleton import NAMES, joints
 from mocapstyle.motion.timing import FPS
 
 FREE = np.array([joint for joint, name in enumerate(NAMES) if "hip" not in name and name != "right_shoulder"])
 _SWINGS = np.array([3 * bone + axis for bone in (1, *range(4, 12)) for axis in (1, 2)])  # of frames.BONES
-_UPPER_TRIANGLE = np.flatnonzero(np.triu(np.ones((len(_SWINGS), len(_SWINGS)))))
-_VELOCITY, _TRAVEL, _HEIGHT, _RISE = (PART[name].start for name in ("velocity", "travel", "height", "rise"))
+_COURSE = 9
+DOING_WIDTH = 2 * PART["pose"].stop + len(_SWINGS) * (len(_SWINGS) + 1) // 2 + 15 + _COURSE
+WINDOW_WIDTH = 2 * PART["pose"].stop + 4
+# Where each part of a frame begins. The pose comes first, and has as many values as the velocity.
+_VELOCITY, _ENDS, _TRAVEL, _HEIGHT, _TURN, _RISE = (part.start for part in list(PART.values())[1:])
 
 
 def _resting_weights() -> tuple[np.ndarray, np.ndarray]:
@@ -50,55 +53,87 @@ def _moments(frames: np.ndarray) -> np.ndarray:
 
 
 @compiled(fastmath=True)
-def _swinging(frames: np.ndarray, mean: np.ndarray, swings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean products of the softened `swings`; and for each frame, the softened travel, the bones' speed, the
-    height of flight and the jolt."""
-    products, series = np.zeros((len(swings), len(swings)), np.float32), np.empty((len(frames), 5), np.float32)
-    swing, risen = np.empty(len(swings), np.float32), 0.0
+def _swinging(frames: np.ndarray, mean: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each frame's softened swings about the mean pose, as (swings, frames); and as (frames, 5) its softened travel,
+    the bones' speed, the height of flight and the jolt."""
+    swings, series = np.empty((len(_SWINGS), len(frames)), np.float32), np.empty((len(frames), 5), np.float32)
+    risen = 0.0
     for frame in range(len(frames)):
         own, size, speed = frames[frame], np.float32(0), np.float32(0)
         for value in range(_VELOCITY):
             size += (own[value] - mean[value]) * (own[value] - mean[value])
             speed += own[_VELOCITY + value] * own[_VELOCITY + value]
-        for a in range(len(swings)):
-            swing[a] = (own[swings[a]] - mean[swings[a]]) / (math.sqrt(size) + 0.2)
-        for a in range(len(swings)):
-            for b in range(len(swings)):
-                products[a, b] += swing[a] * swing[b]
-        soft = 1 / (math.sqrt(own[_TRAVEL] * own[_TRAVEL] + own[_TRAVEL + 1] * own[_TRAVEL + 1]) + 0.3)
+        soft = np.float32(1 / (math.sqrt(size) + 0.2))
+        for n in range(len(_SWINGS)):
+            swings[n, frame] = (own[_SWINGS[n]] - mean[_SWINGS[n]]) * soft
+        series[frame, 0], series[frame, 1] = _soft_travel(own, 0.3)
         risen += own[_RISE] / FPS
-        series[frame, 0], series[frame, 1], series[frame, 2] = (
-            own[_TRAVEL] * soft,
-            own[_TRAVEL + 1] * soft,
-            math.sqrt(speed),
-        )
-        series[frame, 3] = risen - own[_HEIGHT]
+        series[frame, 2], series[frame, 3] = math.sqrt(speed), risen - own[_HEIGHT]
         series[frame, 4] = abs(own[_RISE] - frames[max(frame - 1, 0), _RISE]) * FPS
-    return products, series
+    return swings, series
+
+
+@compiled(fastmath=True)
+def _soft_travel(frame: np.ndarray, scale: float) -> tuple[float, float]:
+    side, ahead = frame[_TRAVEL], frame[_TRAVEL + 1]
+    size = math.sqrt(side * side + ahead * ahead) + scale
+    return side / size, ahead / size
+
+
+@compiled(fastmath=True)
+def _soften(values: np.ndarray, scale: float, weight: float) -> None:
+    """In place: keep the direction, and flatten the size above `scale`. How hard a move is done is style."""
+    size = 0.0
+    for value in values:
+        size += value * value
+    for n in range(len(values)):
+        values[n] *= weight / (math.sqrt(size) + scale)
+
+
+@compiled(fastmath=True)
+def doing_values(frames: np.ndarray) -> np.ndarray:
+    """`doing_summaries` end to end, in compiled code."""
+    moments = _moments(frames)
+    mean, spread, least, most = moments[0], moments[1], moments[2], moments[3]
+    swings, series = _swinging(frames, mean)
+    overall = _moments(series)
+    both = np.empty(DOING_WIDTH, np.float32)
+    action, course, at = both[:-_COURSE], both[-_COURSE:], 2 * _VELOCITY
+    for value in range(_VELOCITY):
+        speed = math.sqrt(mean[_VELOCITY + value] ** 2.0 + spread[_VELOCITY + value] ** 2.0)
+        action[value], action[_VELOCITY + value] = speed, spread[value]
+    _soften(action[:_VELOCITY], 0.5, 0.6)
+    _soften(action[_VELOCITY:at], 0.1, 1.0)
+    for a in range(len(swings)):
+        for b in range(a, len(swings)):
+            together = np.float32(0)
+            for frame in range(len(frames)):
+                together += swings[a, frame] * swings[b, frame]
+            action[at], at = 1.4 * together / len(frames), at + 1
+    for axis in range(2):
+        action[at + axis], action[at + 2 + axis] = overall[0, axis], overall[1, axis]
+        action[at + 4 + axis] = 0.3 * mean[_TRAVEL + axis]
+    for end in range(5):
+        action[at + 6 + end] = 1.4 * most[_ENDS + 3 * end + 1]
+    action[-4], action[-3] = least[_HEIGHT], least[_TRAVEL - 2]  # of the pelvis and the head
+    action[-2], action[-1] = 0.3 * math.log(overall[0, 2] + 0.5), 0.2 * math.tanh(mean[_TURN] / 0.4)
+
+    side, ahead = _soft_travel(mean, 0.2)
+    course[0], course[1], course[2], course[3] = 0.5 * mean[_TRAVEL], 0.5 * mean[_TRAVEL + 1], 0.5 * side, 0.5 * ahead
+    course[4], course[5] = 0.35 * math.tanh(mean[_TURN] / 0.4), 0.2 * math.tanh(mean[_TURN] * len(frames) / FPS / 0.8)
+    course[6], course[7] = 0.2 * math.log(spread[_RISE] + 0.08), 0.3 * math.log(overall[1, 3] + 0.01)
+    course[8] = 0.4 * math.log(overall[0, 4] + 0.7)
+    return both
 
 
 def doing_summaries(frames: np.ndarray) -> dict[str, np.ndarray]:
     """`action` is which parts move and how they move together, whatever the posture and effort. `course` is where the
     body goes and how it bounces: what tells a run from a walk, and a turn from a straight line."""
-    mean, spread, least, most = _moments(frames)
-    products, series = _swinging(frames, mean, _SWINGS)
-    (*course, speed, _, jolt), (*wander, _, flight, _) = _moments(series)[:2].tolist()
-    travel, turn, heights = mean[PART["travel"]], float(mean[PART["turn"].start]), most[PART["ends"]][1::3]
-    action = [
-        0.6 * soften(np.hypot(mean, spread)[PART["velocity"]], 0.5),
-        soften(spread[PART["pose"]], 0.1),
-        products.take(_UPPER_TRIANGLE) * (1.4 / len(frames)),
-        course + wander,
-        0.3 * travel,
-        1.4 * heights,
-        [least[_HEIGHT], least[PART["ends"]][-2], 0.3 * math.log(speed + 0.5), 0.2 * math.tanh(turn / 0.4)],
-    ]
-    turning = [0.35 * math.tanh(turn / 0.4), 0.2 * math.tanh(turn * len(frames) / FPS / 0.8)]
-    bounce = [0.2 * math.log(spread[_RISE] + 0.08), 0.3 * math.log(flight + 0.01), 0.4 * math.log(jolt + 0.7)]
-    return {
-        "action": np.concatenate(action, dtype=np.float32),
-        "course": np.concatenate([0.5 * travel, 0.5 * soften(travel, 0.2), turning + bounce], dtype=np.float32),
-    }
+    return split_doing(doing_values(frames))
+
+
+def split_doing(values: np.ndarray) -> dict[str, np.ndarray]:
+    return {"action": values[..., :-_COURSE], "course": values[..., -_COURSE:]}
 
 
 @compiled(fastmath=True)
@@ -145,25 +180,24 @@ def percentiles(series: np.ndarray, shares: tuple[float, ...]) -> np.ndarray:
     return ordered.take([round(share * (len(series) - 1)) for share in shares], axis=1).ravel()
 
 
+@compiled(fastmath=True)
 def window_summaries(frames: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """(windows, values): each bone's mean direction and its swing, then travel, height and turning."""
-    mean, spread = _window_moments(frames, columns)
-    pose, travel, height, turn = (mean[:, PART[name]] for name in ("pose", "travel", "height", "turn"))
-    swing = spread[:, PART["pose"]]
-    return np.concatenate(
-        [0.5 * pose, swing + soften(swing, 0.2), 0.8 * soften(travel, 0.5), 2 * height, 0.3 * np.tanh(turn)], axis=1
-    )
-
-
-@compiled()
-def _window_moments(frames: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    out = np.empty((2, len(columns), frames.shape[1]), np.float32)
+    out = np.empty((len(columns), WINDOW_WIDTH), np.float32)
     window = np.empty((columns.shape[1], frames.shape[1]), np.float32)
     for n in range(len(columns)):
         for frame in range(len(window)):
-            for value in range(frames.shape[1]):
-                window[frame, value] = frames[columns[n, frame], value]
+            source = frames[columns[n, frame]]
+            for value in range(len(source)):
+                window[frame, value] = source[value]
         moments = _moments(window)
-        for value in range(frames.shape[1]):
-            out[0, n, value], out[1, n, value] = moments[0, value], moments[1, value]
+        mean, spread, swing = moments[0], moments[1], out[n, _VELOCITY : 2 * _VELOCITY]
+        for value in range(_VELOCITY):
+            out[n, value], swing[value] = 0.5 * mean[value], spread[value]
+        _soften(swing, 0.2, 1.0)
+        for value in range(_VELOCITY):
+            swing[value] += spread[value]
+        side, ahead = _soft_travel(mean, 0.5)
+        out[n, -4], out[n, -3], out[n, -2] = 0.8 * side, 0.8 * ahead, 2 * mean[_HEIGHT]
+        out[n, -1] = 0.3 * math.tanh(mean[_TURN])
     return out

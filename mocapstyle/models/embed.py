@@ -1,9 +1,10 @@
 """From motions to vectors: hand-made features joined with the ResNet-50's."""
 
 from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import accumulate
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
@@ -17,11 +18,12 @@ from mocapstyle.images.frames import motion_to_frames
 from mocapstyle.images.statistics import doing_summaries, manner_summaries, window_summaries
 from mocapstyle.models.device import TORCH_APART, cores
 from mocapstyle.models.model import Model
+from mocapstyle.motion.halves import narrow
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.rotations import directions_to_quaternions
 from mocapstyle.motion.skeleton import pose_to_directions
 from mocapstyle.motion.vectors import unit
-from mocapstyle.parallel import groups, process_pool, submit_ahead
+from mocapstyle.parallel import aside, groups, process_pool, submit_ahead
 
 if TYPE_CHECKING:
     from mocapstyle.models.cpu import CpuEncoder
@@ -70,7 +72,7 @@ def motion_to_draft(motion: Motion, model: Model) -> Draft:
 
 
 def stack_summaries(clips: Sequence[Summaries]) -> Summaries:
-    return {name: np.stack([clip[name] for clip in clips]).astype(np.float32) for name in (clips[0] if clips else ())}
+    return {name: np.array([clip[name] for clip in clips], np.float32) for name in (clips[0] if clips else ())}
 
 
 def pick(summaries: Summaries, rows: np.ndarray | slice) -> Summaries:
@@ -79,13 +81,23 @@ def pick(summaries: Summaries, rows: np.ndarray | slice) -> Summaries:
 
 def window_gist(windows: np.ndarray, model: Model) -> np.ndarray:
     """The `motion` summary of the stretch that these windows cover."""
-    return windows[:, -model.parts["motion"] :].astype(np.float32).mean(axis=0) / _LEARNED_SHARE
+    return np.add.reduce(windows[:, -model.parts["motion"] :], dtype=np.float32) / (len(windows) * _LEARNED_SHARE)
 
 
 def _run_on_gpu(model: Model, device: str, image: np.ndarray, columns: np.ndarray) -> np.ndarray:
     from mocapstyle.models.gpu import encoder_for
 
     return encoder_for(model.path, model.digest, device).run(image, columns)
+
+
+def _learned(outputs: np.ndarray, model: Model) -> dict[str, np.ndarray]:
+    parts = model.split(outputs)
+    return parts | {"motion": unit(parts["motion"])}
+
+
+def _narrowed(summaries: Summaries) -> Summaries:
+    joined, stops = narrow(np.concatenate(list(summaries.values()))), accumulate(map(len, summaries.values()))
+    return {name: joined[stop - len(summaries[name]) : stop] for name, stop in zip(summaries, stops, strict=True)}
 
 
 def _finish(
@@ -98,16 +110,10 @@ def _finish(
     outputs = run(np.concatenate([draft.image for draft in drafts], axis=1), columns)
     vectors = []
     for draft, own in zip(drafts, np.split(outputs, np.cumsum([len(draft.columns) for draft in drafts])), strict=False):
-        learned = model.split(own)
-        learned["motion"] = unit(learned["motion"])
+        learned = _learned(own, model)
         summaries = draft.summaries | {name: values.mean(axis=0) for name, values in learned.items() if values.size}
-        windows = np.hstack([draft.windows, _LEARNED_SHARE * learned["motion"]])
-        vectors.append(
-            Vectors(
-                windows.astype(np.float16),
-                {name: np.clip(values, -6e4, 6e4).astype(np.float16) for name, values in summaries.items()},
-            )
-        )
+        windows = np.concatenate([draft.windows, _LEARNED_SHARE * learned["motion"]], axis=1)
+        vectors.append(Vectors(narrow(windows), _narrowed(summaries)))
     return vectors
 
 
@@ -127,6 +133,16 @@ class Embedder:
     def embed(self, motions: Sequence[Motion]) -> list[Vectors]:
         """A few motions, on the CPU: a GPU would take longer to start than this takes."""
         return _finish([self.draft(motion) for motion in motions], self.model, self.cpu.run)
+
+    def start_learned(self, motion: Motion, columns: np.ndarray) -> Future[np.ndarray]:
+        """The learned values of just these windows, made on another thread."""
+        image = np.concatenate(pose_to_image(motion.pose[columns], self.model.form), axis=1)
+
+        def run() -> np.ndarray:
+            outputs = self.cpu.run(image, np.arange(columns.size).reshape(columns.shape))
+            return _LEARNED_SHARE * _learned(outputs, self.model)["motion"]
+
+        return aside(run)
 
     def stream(
         self, items: Iterable[tuple[T, list[Draft]]], device: str = "cpu"

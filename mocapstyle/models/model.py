@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +38,10 @@ class Model:
         return max(self.window // 2, 8)
 
     def split(self, outputs: np.ndarray) -> dict[str, np.ndarray]:
-        return dict(zip(self.parts, np.split(outputs, np.cumsum(list(self.parts.values()))[:-1], axis=-1), strict=True))
+        stops = accumulate(self.parts.values())
+        return {
+            name: outputs[..., stop - self.parts[name] : stop] for name, stop in zip(self.parts, stops, strict=True)
+        }
 
 
 def read_model(path: Path = SHIPPED) -> Model:

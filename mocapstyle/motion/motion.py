@@ -1,9 +1,14 @@
 """The canonical form of a clip. Nothing after it knows about rigs, units or file formats."""
 
+import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
+from mocapstyle.compiled import compiled, plain
+from mocapstyle.motion.halves import narrow, widen
+from mocapstyle.motion.points import point
 from mocapstyle.motion.skeleton import JOINT, directions_to_pose, mirror
 from mocapstyle.motion.vectors import turn
 
@@ -30,6 +35,17 @@ class Motion:
         return turn(self.pose, self.heading[:, None]) + self.root[:, None]
 
 
+class Packed(NamedTuple):
+    """A motion as it is stored, with its poses in float16."""
+
+    pose: np.ndarray
+    heading: np.ndarray
+    root: np.ndarray
+
+    def unpack(self) -> Motion:
+        return Motion(widen(self.pose), self.heading.copy(), self.root.copy())
+
+
 def directions_to_heading(directions: np.ndarray) -> np.ndarray:
     """(...): where the body faces, for bone directions (..., joints, 3)."""
     left = directions[..., JOINT["left_hip"], :] + 0.5 * directions[..., JOINT["left_shoulder"], :]
@@ -42,10 +58,24 @@ def directions_to_heading(directions: np.ndarray) -> np.ndarray:
 
 def directions_to_motion(directions: np.ndarray, root: np.ndarray) -> Motion:
     """Build a motion from world bone directions (frames, joints, 3) and the pelvis's path in metres."""
-    heading = directions_to_heading(directions)
-    # Rounded as the index stores it, so that a clip gives the same answers from its file and from the index.
-    pose = directions_to_pose(turn(directions, -heading[:, None])).astype(np.float16).astype(np.float32)
-    lowest = root[:, 1] + pose[..., 1].min(axis=1)
-    floor = np.partition(lowest, len(lowest) // 20)[len(lowest) // 20]
+    pose, heading, lowest = _face_forward(
+        plain(directions_to_pose(directions)), plain(directions_to_heading(directions), np.float64)
+    )
+    floor = np.partition(root[:, 1] + lowest, len(lowest) // 20)[len(lowest) // 20]
     root = root - np.array([root[0, 0], floor, root[0, 2]])
-    return Motion(pose, np.unwrap(heading.astype(np.float64)).astype(np.float32), root.astype(np.float32))
+    # Rounded as the index stores it, so that a clip gives the same answers from its file and from the index.
+    return Motion(widen(narrow(pose)), heading, root.astype(np.float32))
+
+
+@compiled(fastmath=True)
+def _face_forward(pose: np.ndarray, angles: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The poses turned back by the angles, in place; the angles made continuous; the height of the lowest joint."""
+    heading, lowest, angle = np.empty(len(pose), np.float32), np.zeros(len(pose), np.float32), 0.0
+    for frame in range(len(pose)):
+        angle = angles[frame] + (2 * math.pi * np.rint((angle - angles[frame]) / (2 * math.pi)) if frame else 0)
+        heading[frame], cos, sin = angle, math.cos(angles[frame]), math.sin(angles[frame])
+        for joint in range(pose.shape[1]):
+            x, y, z = point(pose, frame, joint)
+            pose[frame, joint, 0], pose[frame, joint, 2] = cos * x - sin * z, cos * z + sin * x
+            lowest[frame] = min(lowest[frame], y)
+    return pose, heading, lowest

@@ -6,7 +6,6 @@ import numpy as np
 
 from mocapstyle.errors import MocapError
 from mocapstyle.export.ranges import cut_range
-from mocapstyle.images.frames import motion_to_frames
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.timing import Timing
 from mocapstyle.operations.context import Context
@@ -15,8 +14,7 @@ from mocapstyle.operations.searching import hits_of
 from mocapstyle.operations.tagging import Subject, describe
 from mocapstyle.results import Hit, TaggedClip
 from mocapstyle.search.align import make_aligner
-from mocapstyle.search.example import Frames, check_frames
-from mocapstyle.search.motion import Found
+from mocapstyle.search.example import Found, Frames, check_frames
 from mocapstyle.search.query import parse_terms, select
 from mocapstyle.store.catalog import Clip
 from mocapstyle.store.labels import read_labels
@@ -67,7 +65,7 @@ class Browser:
     @staticmethod
     def align(query: Motion, hit: Motion, mirrored: bool) -> list[float]:
         """For each frame of the query, the frame of the hit that goes with it."""
-        return make_aligner(query.mirrored() if mirrored else query).path(motion_to_frames(hit)).round(1).tolist()
+        return make_aligner(query.mirrored() if mirrored else query).path(hit).round(1).tolist()
 
     def facets(self, terms: str) -> tuple[int, dict[str, dict[str, int]]]:
         """How many clips fit the terms, and how many of those have each tag."""

@@ -37,20 +37,21 @@ class Context:
     def corrections(self) -> Corrections:
         return read_corrections(self.layout.corrections)
 
-    def view(self, required: bool = True, afresh: bool = False) -> "View":
+    def view(self, required: bool = True) -> "View":
         """The index as last committed. It is kept for as long as nothing new is."""
-        generation = -1
+        settings: dict[str, int | str] = {"generation": -1}
         if required or self.catalog.exists():
             with self.catalog.reading() as db:
-                generation = int(read_settings(db)["generation"])
+                settings = read_settings(db)
         from mocapstyle.operations.view import View
         from mocapstyle.store.snapshot import Snapshot
 
         with self._lock:
+            view = self._view
             if (
-                afresh
-                or self._view is None
-                or (self._view.snapshot.generation, self._view.tagging_id) != (generation, tagging_id())
+                view is None
+                or view.tagging_id != tagging_id()
+                or any(view.snapshot.settings.get(name) != settings.get(name) for name in ("generation", "derivation"))
             ):
-                self._view = View(Snapshot(self.catalog, self._view.snapshot.embedder if self._view else None))
-            return self._view
+                view = self._view = View(Snapshot(self.catalog, view.snapshot.embedder if view else None))
+            return view

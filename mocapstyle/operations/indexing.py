@@ -75,18 +75,28 @@ def finish(context: Context) -> None:
         settings = read_settings(db)
     if _is_finished(context, settings):
         return
-    checksums = derived_checksums(settings)
+    from mocapstyle.operations.view import View
+    from mocapstyle.store.snapshot import Snapshot
     from mocapstyle.store.upkeep import reclaim, sweep
 
-    reclaim(open_writer(context))
-    context.progress("Preparing search", 0, 1)
-    view = context.view(afresh=True)
-    kept = {path.name for path in view.files() if path.exists()}.intersection(checksums)
-    view.publish()
-    checksums = {path.name: checksums[path.name] if path.name in kept else file_digest(path) for path in view.files()}
-    sweep(context.catalog, view.files())
+    writer = open_writer(context)
+    reclaim(writer)
+    view, earlier, checksums = (
+        View(Snapshot(context.catalog, writer.embedder), writing=True),
+        derived_checksums(settings),
+        {},
+    )
+    files = list(view.files())
+    for done, file in enumerate(files):
+        context.progress("Preparing search", done, len(files))
+        if not (checksum := file.path.exists() and earlier.get(file.path.name)):
+            file.write(file.path, file.build())
+        checksums[file.path.name] = checksum or file_digest(file.path)
     with context.catalog.writing() as db:
         set_setting(db, "derived", json.dumps(checksums))
+        set_setting(db, "derivation", view.derivation)
+    sweep(context.catalog, [file.path for file in files])
+    with context.catalog.writing() as db:
         set_setting(db, "finished", _state(read_settings(db)))
     context.progress("Preparing search", 1, 1)
 

@@ -15,8 +15,8 @@ from mocapstyle.operations.loading import load_character
 from mocapstyle.operations.view import View
 from mocapstyle.results import DuplicateGroup, Hit
 from mocapstyle.search.duplicates import RELATIONS, find_links, group_links
-from mocapstyle.search.example import Example, Frames, check_frames
-from mocapstyle.search.motion import Found, search_motion
+from mocapstyle.search.example import Example, Found, Frames, check_frames
+from mocapstyle.search.motion import search_motion
 from mocapstyle.search.query import Selection, Term, select
 from mocapstyle.search.whole import search_whole
 from mocapstyle.store.catalog import Clip
@@ -95,7 +95,7 @@ def _by_example(
             raise MocapError("the example has no gait cycle; choose one with two steps in a row, or search --by motion")
         allowed &= ~np.isnan(view.predictions.measures["cadence"])
     return search_whole(
-        snapshot, view.clip_index(request.by), partial(view.embed, request.by), wanted, unwanted, allowed, request.k
+        snapshot, view.clip_indexes(request.by), partial(view.embed, request.by), wanted, unwanted, allowed, request.k
     )
 
 

@@ -1,96 +1,152 @@
-"""All that is derived from one generation of an index. Each part is read from its file, or else built in memory."""
+"""All that is derived from one generation of an index.
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from functools import cached_property
+It comes in files that each cover some shards and are named after all that decides them, so a change to the library
+leaves most of them as they are. A reader builds in memory any that it does not find.
+"""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from heapq import nsmallest
+from itertools import starmap
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import Any, Generic, TypeVar
 
+import faiss
 import numpy as np
 
 from mocapstyle.choices import By
 from mocapstyle.errors import DamagedIndexError
 from mocapstyle.gait.traits import trait_vectors
-from mocapstyle.models.embed import Summaries, pick
+from mocapstyle.models.embed import Summaries
 from mocapstyle.models.weights import stock_enabled, tagging_id
+from mocapstyle.motion.halves import narrow, widen
 from mocapstyle.motion.vectors import unit
-from mocapstyle.search.manner import MAX_ANCHORS, Space, fit_space
+from mocapstyle.parallel import groups
+from mocapstyle.search.manner import MAX_ANCHORS, NAMES, Space, fit_space
 from mocapstyle.search.shortlist import Shortlister
 from mocapstyle.search.table import TagTable
-from mocapstyle.store.arrays import read_records, write_records
-from mocapstyle.store.catalog import read_settings
-from mocapstyle.store.labels import read_labels
-from mocapstyle.store.snapshot import Snapshot
-from mocapstyle.store.vectors import clip_index, read_index, window_index, write_index
-from mocapstyle.tagging.predict import Predictions, predict
+from mocapstyle.store.arrays import Records, read_records, write_records
+from mocapstyle.store.catalog import Clip, read_settings
+from mocapstyle.store.labels import Label, read_labels
+from mocapstyle.store.snapshot import SLOT_BITS, Snapshot
+from mocapstyle.store.vectors import exact_index, padded, read_index, write_index
+from mocapstyle.store.windows import KINDS, Section, plan_sections, window_index
+from mocapstyle.tagging.predict import Predictions, gather_predictions, predict, predictions_to_records
 from mocapstyle.tagging.stock import shipped_stock
-from mocapstyle.tagging.tagger import Guesses, Tagger
-from mocapstyle.tagging.taught import fit_taught
-
-if TYPE_CHECKING:
-    import faiss
+from mocapstyle.tagging.tagger import Tagger
+from mocapstyle.tagging.taught import fit_taught, lesson_digests, read_lessons
 
 T = TypeVar("T")
 TAUGHT_SHARE = 0.5  # of the embedding that a taught tagger takes over
-_CHUNK = 4096  # clips at a time
+RUN = 16  # shards whose clips share a file of tags, or of vectors
 CLIP_INDEXES = [by for by in By if by is not By.MOTION]
 
 
+@dataclass(frozen=True)
+class Derived(Generic[T]):
+    path: Path
+    read: Callable[[Path], T]
+    write: Callable[[Path, T], None]
+    build: Callable[[], T]
+
+    def get(self) -> T:
+        try:
+            return self.read(self.path)
+        except DamagedIndexError:
+            return self.build()
+
+
 class View:
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, writing: bool = False) -> None:
+        """A reader takes the sections and taggers that the last writer chose; one that is `writing` chooses anew."""
         self.snapshot, self.tagging_id = snapshot, tagging_id()
+        noted = json.loads(str(snapshot.settings.get("derivation", "{}")))
+        earlier = [Section(*each) for each in noted["sections"]] if noted.get("model") == snapshot.model.id else []
+        self.sections = plan_sections(snapshot.shard_frames, earlier, cluster=writing)
+        self._last_taught = noted["taught"] if noted.get("generation") == snapshot.generation and not writing else None
+        self._runs = list(groups(snapshot.shard_frames, RUN, lambda shard: 1))
         self._table: tuple[int, TagTable] | None = None
         self._spaces: dict[By, Space] = {}
-        self._clip_indexes: dict[By, faiss.Index] = {}
+        self._indexes: dict[str, list[faiss.Index]] = {}
+        self._last_run: tuple[list[int], np.ndarray, Summaries] | None = None
 
-    def path(self, name: str) -> Path:
+    @property
+    def derivation(self) -> str:
+        """For the writer to note in the catalog."""
         snapshot = self.snapshot
-        if name.startswith("windows"):
-            return snapshot.layout.derived(name, snapshot.shard_generation, snapshot.model.id)
-        return snapshot.layout.derived(name, snapshot.generation, f"{snapshot.model.id}-{self.tagging_id}")
+        choices = {"sections": self.sections, "taught": self.taught}
+        return json.dumps(choices | {"model": snapshot.model.id, "generation": snapshot.generation})
 
-    def _stored(self, name: str, read: Callable[[Path], T], build: Callable[[], T]) -> T:
-        with suppress(DamagedIndexError):
-            return read(self.path(name))
-        return build()
+    def _path(self, name: str, shards: Sequence[int], *sources: object) -> Path:
+        return self.snapshot.layout.derived(name, min(shards, default=0), (self.snapshot.model.id, shards, sources))
 
-    def _chunks(self) -> list[Summaries]:
-        return [
-            pick(self.summaries, slice(start, start + _CHUNK)) for start in range(0, len(self.snapshot.clips), _CHUNK)
-        ]
+    def _records(
+        self, name: str, shards: Sequence[int], source: object, build: Callable[[], Records]
+    ) -> Derived[Records]:
+        return Derived(
+            self._path(f"{name}.safetensors", shards, self.tagging_id, source), read_records, write_records, build
+        )
 
-    @cached_property
-    def summaries(self) -> Summaries:
-        return self.snapshot.summaries(self.snapshot.clips)
+    def _run_summaries(self, run: list[int]) -> tuple[np.ndarray, Summaries]:
+        """The keys and summaries of all the slots of these shards."""
+        last = self._last_run
+        if last is None or last[0] != run:
+            tables = {shard: self.snapshot.shard_summaries(shard) for shard in run}
+            keys = [shard << SLOT_BITS | np.arange(len(table["action"])) for shard, table in tables.items()]
+            joined = {name: widen(np.concatenate([each[name] for each in tables.values()])) for name in tables[run[0]]}
+            last = self._last_run = run, np.concatenate(keys), joined
+        return last[1:]
 
-    @cached_property
-    def windows(self) -> "faiss.Index":
-        return self._stored("windows.faiss", read_index, lambda: window_index(self.snapshot, exact=True))
+    def _windows_file(self, name: str, section: Section) -> Derived[faiss.Index]:
+        path = self._path(f"{name}.faiss", section.shards, section.clustered)
+        return Derived(path, read_index, write_index, partial(window_index, self.snapshot, section, name))
+
+    def window_indexes(self, name: str) -> list[faiss.Index]:
+        if name not in self._indexes:
+            self._indexes[name] = [self._windows_file(name, section).get() for section in self.sections]
+        return self._indexes[name]
 
     @cached_property
     def shortlister(self) -> Shortlister:
-        return Shortlister(self.snapshot, lambda: self.windows)
+        return Shortlister(self.snapshot, self.window_indexes)
+
+    @cached_property
+    def _lessons(self) -> dict[str, list[Label]]:
+        return read_lessons(self.snapshot)
+
+    @cached_property
+    def taught(self) -> dict[str, str]:
+        """The digest of each kind's examples. Tags that were set by hand join them when the index next changes."""
+        last = self._last_taught
+        if last is not None and all(self._tagger_file(*each).path.exists() for each in last.items()):
+            return last
+        return lesson_digests(self.snapshot, self._lessons)
+
+    def _tagger_file(self, kind: str, digest: str) -> Derived[Records]:
+        return self._records("tagger", [], digest, lambda: {kind: vars(fit_taught(self.snapshot, self._lessons[kind]))})
 
     @cached_property
     def taggers(self) -> dict[str, Tagger]:
-        def read(path: Path) -> dict[str, Tagger]:
-            return {kind: Tagger(**fields) for kind, fields in read_records(path).items()}
-
-        return self._stored("taggers.safetensors", read, lambda: fit_taught(self.snapshot))
+        files = starmap(self._tagger_file, self.taught.items())
+        return {kind: Tagger(**fields) for file in files for kind, fields in file.get().items()}
 
     def predict(self, summaries: Summaries) -> Predictions:
         return predict(summaries, self.taggers, self.snapshot.model)
 
+    def _tags_file(self, run: list[int]) -> Derived[Records]:
+        def build() -> Records:
+            keys, summaries = self._run_summaries(run)
+            return predictions_to_records(self.predict(summaries), keys)
+
+        return self._records("tags", run, self.taught, build)
+
     @cached_property
     def predictions(self) -> Predictions:
         """For every clip of the snapshot."""
-
-        def read(path: Path) -> Predictions:
-            records = read_records(path)
-            measures = records.pop("")
-            return Predictions({kind: Guesses(**fields) for kind, fields in records.items()}, measures)
-
-        return self._stored("tags.safetensors", read, lambda: self.predict(self.summaries))
+        runs = self._runs if self.snapshot.clips else []
+        return gather_predictions([self._tags_file(run).get() for run in runs], self.snapshot.keys)
 
     def table(self) -> TagTable:
         """Predictions joined with users' labels, which change without a new generation."""
@@ -101,62 +157,52 @@ class View:
             self._table = revision, TagTable(self.snapshot, self.predictions, labels or [])
         return self._table[1]
 
+    @cached_property
+    def _anchors_file(self) -> Derived[Records]:
+        # Chosen by content, so that the same clips give the same space whatever their names and history.
+        anchors = nsmallest(MAX_ANCHORS, self.snapshot.clips, key=Clip.content.fget)  # type: ignore[attr-defined]
+
+        def build() -> Records:
+            return {"": {name: narrow(values) for name, values in self.snapshot.summaries(anchors, NAMES).items()}}
+
+        return self._records("anchors", [], [clip.content for clip in anchors], build)
+
     def embed(self, by: By, summaries: Summaries) -> np.ndarray:
         if by is By.GAIT:
             return shipped_stock().gait_vectors(summaries) if stock_enabled() else trait_vectors(summaries)
         if by not in self._spaces:
-            # Chosen by content, so that the same clips give the same space whatever their names and history.
-            anchors = sorted(self.snapshot.clips, key=lambda clip: (clip.digest, clip.character))[:MAX_ANCHORS]
-            self._spaces[by] = fit_space(self.snapshot.summaries(anchors), by)
+            anchors = self._anchors_file.get()[""]
+            self._spaces[by] = fit_space({name: widen(values) for name, values in anchors.items()}, by)
         vectors = self._spaces[by].embed(summaries, by)
         if by in self.taggers:
             taught = unit(self.taggers[by].judge(summaries)[0])
             return np.hstack([(1 - TAUGHT_SHARE) ** 0.5 * vectors, TAUGHT_SHARE**0.5 * taught])
         return vectors
 
-    def clip_index(self, by: By) -> "faiss.Index":
-        def build() -> "faiss.Index":
-            return clip_index(np.concatenate([self.embed(by, chunk) for chunk in self._chunks()]))
+    def _clips_file(self, by: By, run: list[int]) -> Derived[faiss.Index]:
+        def build() -> faiss.Index:
+            keys, summaries = self._run_summaries(run)
+            vectors = padded(self.embed(by, summaries))
+            index = exact_index(vectors.shape[1], faiss.METRIC_INNER_PRODUCT)
+            index.add_with_ids(vectors, keys)
+            return index
 
-        if by not in self._clip_indexes:
-            self._clip_indexes[by] = self._stored(f"{by}.faiss", read_index, build)
-        return self._clip_indexes[by]
+        space = () if by is By.GAIT else (self._anchors_file.path.name, self.taught.get(by))
+        return Derived(self._path(f"{by}.faiss", run, self.tagging_id, *space), read_index, write_index, build)
 
-    def files(self) -> list[Path]:
-        names = ["taggers.safetensors", "tags.safetensors", *(f"{by}.faiss" for by in CLIP_INDEXES)]
-        return (
-            [self.path(name) for name in [*names, "windows.safetensors", "windows.faiss"]]
-            if self.snapshot.clips
-            else []
-        )
+    def clip_indexes(self, by: By) -> list[faiss.Index]:
+        """Their ids are the clips' keys."""
+        if by not in self._indexes:
+            self._indexes[by] = [self._clips_file(by, run).get() for run in self._runs]
+        return self._indexes[by]
 
-    def publish(self) -> None:
-        """Write the parts that have no file yet. For the holder of the writer's lock."""
-        writers: dict[str, Callable[[Path], None]] = {
-            "taggers.safetensors": lambda path: write_records(
-                path, {kind: vars(each) for kind, each in self.taggers.items()}
-            ),
-            "tags.safetensors": lambda path: write_records(
-                path,
-                {"": self.predictions.measures}
-                | {kind: each._asdict() for kind, each in self.predictions.guesses.items()},
-            ),
-            "windows.safetensors": lambda path: write_records(path, {"windows": {"shards": self.snapshot.shard_ids}}),
-            "windows.faiss": lambda path: write_index(
-                window_index(self.snapshot, earlier=self._earlier_windows()), path
-            ),
-        }
-        for by in CLIP_INDEXES:
-            writers[f"{by}.faiss"] = lambda path, by=by: write_index(self.clip_index(by), path)  # type: ignore[misc]
-        for name, write in writers.items():
-            if self.snapshot.clips and not self.path(name).exists():
-                write(self.path(name))
-
-    def _earlier_windows(self) -> "tuple[faiss.Index, Sequence[int]] | None":
-        own = self.path("windows.faiss")
-        for path in sorted(own.parent.glob("*." + own.name.partition(".")[2]), reverse=True):
-            with suppress(DamagedIndexError):
-                return read_index(path, mapped=False), read_records(path.with_suffix(".safetensors"))["windows"][
-                    "shards"
-                ]
-        return None
+    def files(self) -> Iterator[Derived[Any]]:
+        """All that the writer keeps on disk, each after those that it is made from."""
+        yield from starmap(self._tagger_file, self.taught.items())
+        if not self.snapshot.clips:
+            return
+        if len(self._runs) > 1:  # from fewer shards they are gathered at once
+            yield self._anchors_file
+        for run in self._runs:
+            yield from (self._tags_file(run), *(self._clips_file(by, run) for by in CLIP_INDEXES))
+        yield from (self._windows_file(name, section) for section in self.sections for name in KINDS)

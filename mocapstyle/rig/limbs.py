@@ -51,12 +51,12 @@ def _off(ratio: float, usual: float, spread: float) -> float:
     return (math.log(max(ratio, 1e-6) / usual) / spread) ** 2 / 2
 
 
-def _segments(tree: Tree, start: int) -> Iterator[tuple[int, float, float]]:
+def _segments(tree: Tree, start: int, most: float) -> Iterator[tuple[int, float, float]]:
     """(end, length, cost) of each rigid run of bones from `start`. Twist and roll joints may lie inside it."""
     pending = [(child, 0.0, 0) for child in tree.children[start]]
     while pending:
         end, cost, inside = pending.pop()
-        if not tree.rigid[end]:
+        if cost >= most or not tree.rigid[end]:
             continue
         yield end, tree.distance(start, end), cost
         below = tree.children[end]
@@ -70,29 +70,34 @@ def _segments(tree: Tree, start: int) -> Iterator[tuple[int, float, float]]:
 def _stops_short(tree: Tree, point: int) -> bool:
     """Whether every bone runs dead straight through this point, as through a twist joint."""
     below = tree.children[point]
-    return bool(below) and all(tree.bend[child] < 1 and not tree.is_end(child) for child in below)
+    for child in below:
+        if tree.bend[child] >= 1 or tree.is_end(child):
+            return False
+    return bool(below)
 
 
-def _limbs(tree: Tree, points: list[int]) -> list[Limb]:
-    segments = {point: list(_segments(tree, point)) for point in points}
+def _limbs(tree: Tree, points: list[int], most: float) -> list[Limb]:
+    """Those that cost less than `most`."""
+    segments = {point: list(_segments(tree, point, most)) for point in points if tree.children[point]}
     limbs = []
-    for start in points:
-        for middle, upper, upper_cost in segments[start] if tree.parent[start] >= 0 else []:
+    for start, uppers in segments.items():
+        for middle, upper, upper_cost in uppers if tree.parent[start] >= 0 else []:
             for end, lower, lower_cost in segments.get(middle, []):
                 if not 0.35 * upper < lower < 2.2 * upper:
                     continue
-                cost = upper_cost + lower_cost + _off(lower / upper, 0.92, 0.28)
-                cost += 3 * tree.is_end(end) + _stops_short(tree, end) + 0.5 * _stops_short(tree, middle)
+                cost = upper_cost + lower_cost + 3 * tree.is_end(end)
+                if cost >= most or (cost := cost + _off(lower / upper, 0.92, 0.28)) >= most:
+                    continue
+                cost += _stops_short(tree, end) + 0.5 * _stops_short(tree, middle)
                 # A hand or foot is short, though it may hold a long prop.
-                beyond = min((tree.length[child] + tree.reach[child] for child in tree.children[end]), default=0.0)
-                cost += min(
-                    4.0,
-                    8 * max(0.0, (beyond if len(tree.children[end]) > 2 else tree.reach[end]) / (upper + lower) - 0.45),
-                )
+                below = tree.children[end]
+                beyond = min(tree.length[each] + tree.reach[each] for each in below) if below[2:] else tree.reach[end]
+                cost += min(4.0, 8 * max(0.0, beyond / (upper + lower) - 0.45))
                 cost += tree.depth[end] + 1 < min(tree.depth[tree.parent[end]], 3)  # a thumb beside the hand
                 cost += 0.5 * (tree.swing[tree.lineage[end][len(tree.lineage[middle])]] < 3)  # an elbow or knee bends
-                limbs.append(Limb(start, middle, end, upper, lower, cost))
-    return sorted(limbs, key=lambda limb: limb.cost - SIZE_REWARD * math.log(limb.length))[:MAX_LIMBS]
+                if cost < most:
+                    limbs.append(Limb(start, middle, end, upper, lower, cost))
+    return sorted(limbs, key=lambda limb: limb.cost - SIZE_REWARD * math.log(limb.length))
 
 
 def pair_up(tree: Tree, one: Limb, other: Limb) -> Pair:
@@ -167,10 +172,11 @@ def find_figures(tree: Tree) -> list[Figure]:
     found = []
     points = list(tree.parent)
     while len(points) >= 14:
-        limbs = _limbs(tree, points)
         # Most rigs are plainly human and nearly symmetric, which a small search shows at a tenth of the cost.
-        best = _best_figure(tree, [limb for limb in limbs if limb.cost < PLAIN_COST / 2][:32], 1.25)
-        if not (best and best.cost < PLAIN_COST) and (best := _best_figure(tree, limbs, 1.67)) is None:
+        best = _best_figure(tree, _limbs(tree, points, PLAIN_COST / 2)[:32], 1.25)
+        if not (best and best.cost < PLAIN_COST):
+            best = _best_figure(tree, _limbs(tree, points, math.inf)[:MAX_LIMBS], 1.67)
+        if best is None:
             break
         found.append(best)
         top = tree.junction(best.legs.junction, best.arms.junction)

@@ -5,8 +5,20 @@ import math
 import numpy as np
 
 from mocapstyle.bvh.take import Take
+from mocapstyle.compiled import compiled
+from mocapstyle.motion import points
 from mocapstyle.motion.kinematics import base_offsets, locate, spread_rows
 from mocapstyle.motion.vectors import angle, norm, unit
+
+
+@compiled(fastmath=True)
+def _direction(posed: np.ndarray, a: int, b: int) -> np.ndarray:
+    out = np.empty((len(posed), 3))
+    for frame in range(len(posed)):
+        bone = points.between(posed, frame, a, b)
+        for axis in range(3):
+            out[frame, axis] = bone[axis] / (points.length(bone) + 1e-12)
+    return out
 
 
 class Tree:
@@ -65,7 +77,7 @@ class Tree:
 
     def direction(self, a: int, b: int) -> np.ndarray:
         """(sampled frames, 3)"""
-        return unit(self.posed[:, b] - self.posed[:, a])
+        return _direction(self.posed, a, b)
 
     def zero_pose(self) -> np.ndarray:
         """(nodes, 3) with no joint turned. On many rigs this is no human pose, so it is never the only evidence."""

@@ -1,7 +1,8 @@
-"""A stretch of motion to search with."""
+"""A stretch of motion to search with, and one that is found."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from mocapstyle.errors import MocapError, UsageError
 from mocapstyle.models.embed import Embedder, Vectors
@@ -9,6 +10,14 @@ from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.timing import Timing
 
 Frames = tuple[int | None, int | None]
+
+
+class Found(NamedTuple):
+    score: float
+    row: int  # in the snapshot's clips
+    start: int  # canonical frames
+    end: int
+    mirrored: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,6 +16,7 @@ RECIPES: dict[str, Recipe] = {
     "style": {"range": 1, "rest": 1, "energy": 0.5, "sharpness": 0.5, "style": 0.5, "performer": 0.5},
     "performer": {"range": 1, "rest": 1, "energy": 0.5, "sharpness": 0.5, "performer": 0.5},
 }
+NAMES = [*RECIPES["style"], "action", "motion"]  # all the summaries that a space is fitted to
 MAX_ANCHORS = 768  # clips that stand for the library
 BANDWIDTH = 1.0  # squared distance between gists at which actions count as different
 RIDGE = 0.03  # for each anchor: an action shown by fewer clips than this share is mostly left in

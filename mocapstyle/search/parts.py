@@ -30,7 +30,5 @@ def frame_mask(body: BodyPart | None, still: bool) -> np.ndarray | None:
 
 
 def window_values(mask: np.ndarray) -> np.ndarray:
-    """The values of a window's vector that hold just what `mask` picks (see `statistics.window_summaries`)."""
-    return np.flatnonzero(
-        np.concatenate([mask[PART[name]] for name in ("pose", "velocity", "travel", "height", "turn")])
-    )
+    """A mask of the values of a window that hold just what `mask` picks (see `statistics.window_summaries`)."""
+    return np.concatenate([mask[PART[name]] for name in ("pose", "velocity", "travel", "height", "turn")])

@@ -66,6 +66,11 @@ class Clip(NamedTuple):
     offline: bool
 
     @property
+    def content(self) -> tuple[str, int, str]:
+        """What decides its motion."""
+        return self.digest, self.character, self.reader
+
+    @property
     def timing(self) -> Timing:
         return Timing(self.fps, self.frames, self.first, self.length)
 

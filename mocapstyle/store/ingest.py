@@ -112,10 +112,9 @@ class Writer:
         """Copy the clips that are still in use into one new shard."""
         with self.catalog.reading() as db:
             clips = [clip for shard in shards for clip in read_clips(db, "shard = ?", shard)]
-        motions = [self.shards.motion(clip.shard, clip.slot) for clip in clips]
-        shard = self._write_shard(
-            motions, [self.shards.vectors(clip.shard, clip.slot, self.model.id) for clip in clips]
-        )
+        source = Shards(self.shards.layout)  # its maps end with this call
+        motions = [source.packed(clip.shard, clip.slot).unpack() for clip in clips]
+        shard = self._write_shard(motions, [source.vectors(clip.shard, clip.slot, self.model.id) for clip in clips])
         with self.catalog.writing() as db:
             self._add_shard(db, motions)
             db.executemany(

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import xxhash
+
 from mocapstyle.rig.corrections import FILE_NAME
 
 
@@ -23,9 +25,9 @@ class Layout:
     def model(self, digest: str) -> Path:
         return self.folder / "models" / f"{digest}.safetensors"
 
-    def derived(self, name: str, generation: int, model: str) -> Path:
-        """`name` is such as `windows.faiss`."""
-        return self.folder / "derived" / f"{generation:06}.{model}.{name}"
+    def derived(self, name: str, shard: int, source: object) -> Path:
+        """`name` is such as `windows.faiss`, `shard` the first that it covers, and `source` all that decides it."""
+        return self.folder / "derived" / f"{shard:06}.{xxhash.xxh3_64_hexdigest(repr(source).encode())}.{name}"
 
     def files(self) -> list[Path]:
         """Everything that mocapstyle wrote besides the catalog, and may therefore delete."""

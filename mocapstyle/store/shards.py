@@ -2,9 +2,12 @@
 
 import io
 import mmap
+import os
+import weakref
+from collections import deque
 from collections.abc import Sequence
-from functools import cache, lru_cache
 from pathlib import Path
+from typing import ClassVar
 
 import h5py
 import numpy as np
@@ -12,14 +15,17 @@ import xxhash
 
 from mocapstyle.errors import DamagedIndexError
 from mocapstyle.models.embed import Summaries, Vectors
-from mocapstyle.motion.motion import Motion
+from mocapstyle.motion.halves import narrow
+from mocapstyle.motion.motion import Motion, Packed
 from mocapstyle.store.files import publish
 from mocapstyle.store.layout import Layout
 
 Arrays = dict[str, np.ndarray]
-Places = dict[str, tuple[tuple[int, ...], np.dtype, int]]
 _DAMAGE = (OSError, KeyError, ValueError, TypeError, RuntimeError)
-_OPEN_SHARDS = 96  # each map holds a file descriptor, and macOS allows 256
+_ALL = slice(None)
+_NO_SUMMARY = ("windows", "bounds")
+# Each map holds a file descriptor, of which macOS allows 256. Windows has no such limit.
+_OPEN_FILES = min(max(os.sysconf("SC_OPEN_MAX") // 2, 32), 2048) if hasattr(os, "sysconf") else 2048
 
 
 def _checksum(arrays: Arrays) -> str:
@@ -38,34 +44,61 @@ def _write(path: Path, arrays: Arrays) -> None:
     publish(path, buffer.getbuffer())
 
 
-def _describe(path: Path) -> tuple[Places, str]:
-    """Where each dataset lies in the file, and their checksum."""
-    try:
-        with h5py.File(path, "r", locking=False) as file:
-            sets = {name: h5py.h5d.open(file.id, name.encode()) for name in file}
-            return {name: (each.shape, each.dtype, each.get_offset()) for name, each in sets.items()}, file.attrs[
-                "checksum"
-            ]
-    except _DAMAGE as error:
-        raise DamagedIndexError(path) from error
+class _File:
+    """HDF5 says where each dataset lies. They are contiguous and never change, so they are then mapped."""
 
+    _kept: ClassVar[deque[weakref.ref["_File"]]] = deque()
 
-def _map(path: Path, places: Places) -> Arrays:
-    """Datasets are contiguous and never change, so they are mapped and only the pages in use are read."""
-    try:
-        with path.open("rb", buffering=0) as stream:
-            data = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
-        return {name: np.ndarray(shape, dtype, data, offset) for name, (shape, dtype, offset) in places.items()}
-    except _DAMAGE as error:
-        raise DamagedIndexError(path) from error
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._arrays: Arrays | None = None
+        try:
+            with h5py.File(path, "r", locking=False) as file:
+                sets = {name: h5py.h5d.open(file.id, name.encode()) for name in file}
+                self.places = {name: (each.shape, each.dtype, each.get_offset()) for name, each in sets.items()}
+                self.checksum = file.attrs["checksum"]
+            arrays = self.map()
+            total = len(arrays["pose" if "pose" in arrays else "windows"])
+            self.bounds: list[int] = arrays["bounds"].tolist()  # where each slot's frames or windows begin
+        except _DAMAGE as error:
+            raise DamagedIndexError(path) from error
+        if self.bounds != sorted({0, total, *(bound for bound in self.bounds if 0 < bound < total)}):
+            raise DamagedIndexError(path)
+
+    def map(self) -> Arrays:
+        """For a pass over the whole file. Its pages leave this process's memory when the arrays do."""
+        try:
+            with self.path.open("rb", buffering=0) as stream:
+                data = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+            return {
+                name: np.ndarray(shape, dtype, data, offset) for name, (shape, dtype, offset) in self.places.items()
+            }
+        except _DAMAGE as error:
+            raise DamagedIndexError(self.path) from error
+
+    def kept(self) -> Arrays:
+        """For single clips: a map that stays, until the process has too many."""
+        if (arrays := self._arrays) is None:
+            arrays = self._arrays = self.map()
+            self._kept.append(weakref.ref(self))
+            if len(self._kept) > _OPEN_FILES and (oldest := self._kept.popleft()()):
+                oldest._arrays = None
+        return arrays
+
+    def own(self, slot: int) -> slice:
+        return slice(self.bounds[slot], self.bounds[slot + 1])
 
 
 def is_sound(path: Path) -> bool:
     try:
-        places, checksum = _describe(path)
-        return _checksum(_map(path, places)) == checksum
+        file = _File(path)
+        return _checksum(file.map()) == file.checksum
     except DamagedIndexError:
         return False
+
+
+def _packed(arrays: Arrays, own: slice, frames: slice = _ALL) -> Packed:
+    return Packed(arrays["pose"][own][frames], arrays["heading"][own][frames], arrays["root"][own][frames])
 
 
 def _bounds(parts: Sequence[Motion] | Sequence[np.ndarray]) -> np.ndarray:
@@ -75,21 +108,18 @@ def _bounds(parts: Sequence[Motion] | Sequence[np.ndarray]) -> np.ndarray:
 class Shards:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
+        self._files: dict[tuple[int, str], _File] = {}
 
-        @cache
-        def locate(shard: int, model: str) -> tuple[Path, Places]:
-            path = layout.vectors(shard, model) if model else layout.poses(shard)
-            return path, _describe(path)[0]
-
-        self._open = lru_cache(_OPEN_SHARDS)(lambda shard, model="": _map(*locate(shard, model)))
+    def _file(self, shard: int, model: str = "") -> _File:
+        if (shard, model) not in self._files:
+            self._files[shard, model] = _File(self.layout.vectors(shard, model) if model else self.layout.poses(shard))
+        return self._files[shard, model]
 
     def write_motions(self, shard: int, motions: Sequence[Motion]) -> None:
         arrays = {
             name: np.concatenate([getattr(motion, name) for motion in motions]) for name in ("pose", "heading", "root")
         }
-        _write(
-            self.layout.poses(shard), arrays | {"pose": arrays["pose"].astype(np.float16), "bounds": _bounds(motions)}
-        )
+        _write(self.layout.poses(shard), arrays | {"pose": narrow(arrays["pose"]), "bounds": _bounds(motions)})
 
     def write_vectors(self, shard: int, model: str, vectors: Sequence[Vectors]) -> None:
         windows = [each.windows for each in vectors]
@@ -99,24 +129,29 @@ class Shards:
             summaries | {"windows": np.concatenate(windows), "bounds": _bounds(windows)},
         )
 
-    def motion(self, shard: int, slot: int, frames: slice = slice(None)) -> Motion:
-        arrays = self._open(shard)
-        own = slice(*arrays["bounds"][slot : slot + 2])
-        return Motion(*(arrays[name][own][frames].astype(np.float32) for name in ("pose", "heading", "root")))
+    def packed(self, shard: int, slot: int, frames: slice = _ALL) -> Packed:
+        file = self._file(shard)
+        return _packed(file.kept(), file.own(slot), frames)
 
     def motions(self, shard: int) -> list[Motion]:
-        return [self.motion(shard, slot) for slot in range(len(self._open(shard)["bounds"]) - 1)]
+        file = self._file(shard)
+        arrays = file.map()
+        return [_packed(arrays, file.own(slot)).unpack() for slot in range(len(file.bounds) - 1)]
 
     def windows(self, shard: int, model: str) -> tuple[np.ndarray, np.ndarray]:
         """All the shard's window vectors, and where each slot's begin."""
-        arrays = self._open(shard, model)
-        return arrays["windows"], arrays["bounds"]
+        file = self._file(shard, model)
+        return file.map()["windows"], np.array(file.bounds)
+
+    def slot_windows(self, shard: int, slot: int, model: str) -> np.ndarray:
+        file = self._file(shard, model)
+        return file.kept()["windows"][file.own(slot)]
 
     def summaries(self, shard: int, model: str) -> Summaries:
-        arrays = self._open(shard, model)
-        return {name: values for name, values in arrays.items() if name not in ("windows", "bounds")}
+        """(slots, values)"""
+        return {name: values for name, values in self._file(shard, model).map().items() if name not in _NO_SUMMARY}
 
     def vectors(self, shard: int, slot: int, model: str) -> Vectors:
-        windows, bounds = self.windows(shard, model)
-        summaries = {name: values[slot] for name, values in self.summaries(shard, model).items()}
-        return Vectors(windows[bounds[slot] : bounds[slot + 1]], summaries)
+        arrays = self._file(shard, model).kept()
+        summaries = {name: values[slot] for name, values in arrays.items() if name not in _NO_SUMMARY}
+        return Vectors(self.slot_windows(shard, slot, model), summaries)

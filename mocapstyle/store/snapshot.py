@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from mocapstyle.models.embed import Embedder, Summaries, Vectors
-from mocapstyle.motion.motion import Motion
+from mocapstyle.motion.halves import widen
+from mocapstyle.motion.motion import Motion, Packed
 from mocapstyle.rig.corrections import Corrections, reader_stamp
 from mocapstyle.store.catalog import Catalog, Clip, read_clips, read_settings
 from mocapstyle.store.encoders import encoder_model
@@ -17,6 +18,8 @@ from mocapstyle.store.layout import Layout
 from mocapstyle.store.plan import key
 from mocapstyle.store.shards import Shards
 
+SLOT_BITS = 20
+
 
 class Snapshot:
     def __init__(self, catalog: Catalog, embedder: Embedder | None = None) -> None:
@@ -24,18 +27,18 @@ class Snapshot:
         self.catalog, self.layout = catalog, Layout(catalog.folder)
         self.shards = Shards(self.layout)
         self.stored: list[Clip] = []  # with the missing ones
-        self.shard_ids: list[int] = []
-        settings: dict[str, int | str] = {"generation": -1, "shard_generation": -1}
+        self.shard_frames: dict[int, int] = {}  # by id, in order
+        settings: dict[str, int | str] = {"generation": -1}
         if catalog.exists():  # without an index, files can still be tagged
             with catalog.reading() as db:
                 settings, self.stored = read_settings(db), read_clips(db)
-                self.shard_ids = [row[0] for row in db.execute("SELECT id FROM shards ORDER BY id")]
+                self.shard_frames = dict(db.execute("SELECT id, frames FROM shards ORDER BY id"))
         self.clips = [clip for clip in self.stored if not clip.missing]
-        self.generation, self.shard_generation = int(settings["generation"]), int(settings["shard_generation"])
+        self.settings, self.generation = settings, int(settings["generation"])
         self.model = encoder_model(self.layout, str(settings.get("encoder", "")))
         self.embedder = embedder if embedder and embedder.model == self.model else Embedder(self.model)
         # After an upgrade, until `index` has run, the stored vectors are another model's: ours are made in memory.
-        self.outdated = bool(self.shard_ids) and settings.get("vectors") != self.model.id
+        self.outdated = bool(self.shard_frames) and settings.get("vectors") != self.model.id
         self._fresh: dict[int, list[Vectors]] = {}
 
     @cached_property
@@ -62,6 +65,22 @@ class Snapshot:
         return {clip.id: row for row, clip in enumerate(self.clips)}
 
     @cached_property
+    def keys(self) -> np.ndarray:
+        """For each of `clips`, its shard and slot as one number. What is derived from the shards goes by these."""
+        return np.array([clip.shard << SLOT_BITS | clip.slot for clip in self.clips], np.int64)
+
+    @cached_property
+    def _by_key(self) -> tuple[np.ndarray, np.ndarray]:
+        order = np.argsort(self.keys)
+        return np.append(self.keys[order], -1), np.append(order, -1)
+
+    def rows_of(self, keys: np.ndarray) -> np.ndarray:
+        """The places in `clips` that have these keys; -1 where a clip has been replaced or is missing."""
+        known, rows = self._by_key
+        places = np.searchsorted(known[:-1], keys)
+        return np.where(known[places] == keys, rows[places], -1)
+
+    @cached_property
     def alphabetical(self) -> np.ndarray:
         return np.array(sorted(range(len(self.clips)), key=lambda row: self.clips[row].path), np.int64)
 
@@ -86,8 +105,11 @@ class Snapshot:
             return clips if clips[0].offline else []
         return clips if (status.st_size, status.st_mtime_ns) == (clips[0].size, clips[0].mtime) else []
 
+    def packed(self, clip: Clip, frames: slice = slice(None)) -> Packed:
+        return self.shards.packed(clip.shard, clip.slot, frames)
+
     def motion(self, clip: Clip, frames: slice = slice(None)) -> Motion:
-        return self.shards.motion(clip.shard, clip.slot, frames)
+        return self.packed(clip, frames).unpack()
 
     def _embedded(self, shard: int) -> list[Vectors]:
         if shard not in self._fresh:
@@ -106,22 +128,25 @@ class Snapshot:
         return self.shards.windows(shard, self.model.id)
 
     def clip_windows(self, clip: Clip) -> np.ndarray:
-        windows, bounds = self.windows(clip.shard)
-        return windows[bounds[clip.slot] : bounds[clip.slot + 1]]
+        if self.outdated:
+            return self.vectors(clip).windows
+        return self.shards.slot_windows(clip.shard, clip.slot, self.model.id)
 
-    def summaries(self, clips: Sequence[Clip]) -> Summaries:
-        """(clips, values) for each summary, gathered shard by shard."""
+    def shard_summaries(self, shard: int) -> Summaries:
+        """(slots, values) in float16."""
+        if self.outdated:
+            own = [vectors.summaries for vectors in self._embedded(shard)]
+            return {name: np.stack([each[name] for each in own]) for name in own[0]}
+        return self.shards.summaries(shard, self.model.id)
+
+    def summaries(self, clips: Sequence[Clip], names: Sequence[str]) -> Summaries:
+        """(clips, values) in float32, gathered shard by shard."""
         shards, slots = np.array([(clip.shard, clip.slot) for clip in clips], np.int64).reshape(-1, 2).T
         gathered: Summaries = {}
-        for shard in np.unique(shards).tolist():
-            if self.outdated:
-                own = [vectors.summaries for vectors in self._embedded(shard)]
-                table = {name: np.stack([each[name] for each in own]) for name in own[0]}
-            else:
-                table = self.shards.summaries(shard, self.model.id)
-            rows = np.flatnonzero(shards == shard)
-            for name, values in table.items():
+        for shard in set(shards.tolist()):
+            rows, table = np.flatnonzero(shards == shard), self.shard_summaries(shard)
+            for name in names:
                 if name not in gathered:
-                    gathered[name] = np.empty((len(clips), values.shape[1]), np.float32)
-                gathered[name][rows] = values[slots[rows]]
+                    gathered[name] = np.empty((len(clips), table[name].shape[1]), np.float32)
+                gathered[name][rows] = widen(table[name][slots[rows]])
         return gathered

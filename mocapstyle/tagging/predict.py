@@ -1,7 +1,7 @@
 """Every tagger's guesses, and their order of precedence: the user, then what was taught, then the stock taggers."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from mocapstyle.models.model import Model
 from mocapstyle.models.scaling import chances
 from mocapstyle.models.weights import stock_enabled
 from mocapstyle.results import Tag
+from mocapstyle.store.arrays import Records
 from mocapstyle.store.labels import KEYWORD, Label
 from mocapstyle.tagging.stock import shipped_stock
 from mocapstyle.tagging.tagger import SURE, Guesses, Tagger
@@ -35,6 +36,29 @@ def predict(summaries: Summaries, taggers: dict[str, Tagger], model: Model) -> P
         )
     guesses |= {kind: tagger.guess(summaries) for kind, tagger in taggers.items()}
     return Predictions(guesses, measures | facts_of(summaries))
+
+
+def predictions_to_records(predictions: Predictions, keys: np.ndarray) -> Records:
+    """`keys` tell the clips apart."""
+    return {"": predictions.measures | {"keys": keys}} | {
+        kind: each._asdict() for kind, each in predictions.guesses.items()
+    }
+
+
+def gather_predictions(parts: Sequence[Records], keys: np.ndarray) -> Predictions:
+    """Those of the clips with these keys, from records in order of their own keys."""
+    if not parts:
+        return Predictions({}, {})
+    rows = np.searchsorted(np.concatenate([part[""]["keys"] for part in parts]), keys)
+    joined: Records = {
+        kind: {
+            name: np.concatenate([part[kind][name] for part in parts])[rows] if isinstance(value, np.ndarray) else value
+            for name, value in fields.items()
+            if name != "keys"
+        }
+        for kind, fields in parts[0].items()
+    }
+    return Predictions({kind: Guesses(**fields) for kind, fields in joined.items() if kind}, joined[""])
 
 
 def measure_of(predictions: Predictions, name: str, row: int) -> float | None:

@@ -3,14 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 
+import xxhash
+
 from mocapstyle.models.embed import Summaries, stack_summaries
 from mocapstyle.store.catalog import LOST
 from mocapstyle.store.labels import Label, read_labels, read_taught
 from mocapstyle.store.snapshot import Snapshot
-from mocapstyle.tagging.tagger import Tagger, fit_tagger
+from mocapstyle.tagging.tagger import RECIPES, Tagger, fit_tagger
 
 MIN_EXAMPLES = 2  # of a label
 MAX_CLASSES = 1000
+_NAMES = sorted({name for recipe in RECIPES for name in recipe})
 
 
 def usable_labels(labels: Sequence[Label]) -> list[Label]:
@@ -22,19 +25,22 @@ def usable_labels(labels: Sequence[Label]) -> list[Label]:
 
 def _summaries(snapshot: Snapshot, labels: Sequence[Label]) -> Summaries:
     clips = [snapshot.by_id[label.clip] for label in labels]
-    summaries = snapshot.summaries(clips)
+    summaries = snapshot.summaries(clips, _NAMES)
     if rows := [row for row, label in enumerate(labels) if label.end]:
         cuts = [snapshot.motion(clips[row], slice(*clips[row].timing.from_source(*labels[row][3:]))) for row in rows]
-        for name, values in stack_summaries([vectors.summaries for vectors in snapshot.embedder.embed(cuts)]).items():
-            summaries[name][rows] = values
+        own = stack_summaries([vectors.summaries for vectors in snapshot.embedder.embed(cuts)])
+        for name, values in summaries.items():
+            values[rows] = own[name]
     return summaries
 
 
-def fit_taught(snapshot: Snapshot) -> dict[str, Tagger]:
+def read_lessons(snapshot: Snapshot) -> dict[str, list[Label]]:
+    """For each kind that was taught and can be learnt, its examples."""
     if not snapshot.stored:
         return {}
     with snapshot.catalog.reading() as db:
-        kinds, labels = read_taught(db), read_labels(db)
+        kinds = read_taught(db)
+        labels = read_labels(db) if kinds else []
     clips = snapshot.by_id
     # In order of content, so that neither file names nor the order of indexing has any say.
     labels = sorted(
@@ -43,11 +49,21 @@ def fit_taught(snapshot: Snapshot) -> dict[str, Tagger]:
             for label in labels
             if label.clip in clips and label.start < clips[label.clip].frames and clips[label.clip].reader != LOST
         ),
-        key=lambda label: (clips[label.clip].digest, clips[label.clip].character, label[1:]),
+        key=lambda label: (clips[label.clip].content, label[1:]),
     )
-    taggers = {}
-    for kind in kinds:
-        if own := usable_labels([label for label in labels if label.kind == kind]):
-            names, recordings = [label.label for label in own], [clips[label.clip].digest for label in own]
-            taggers[kind] = fit_tagger(_summaries(snapshot, own), names, recordings)
-    return taggers
+    return {kind: own for kind in kinds if (own := usable_labels([label for label in labels if label.kind == kind]))}
+
+
+def lesson_digests(snapshot: Snapshot, lessons: dict[str, list[Label]]) -> dict[str, str]:
+    """For each kind, a text that changes when its tagger would."""
+    return {
+        kind: xxhash.xxh3_64_hexdigest(
+            repr([(snapshot.by_id[each.clip].content, each[1:]) for each in labels]).encode()
+        )
+        for kind, labels in lessons.items()
+    }
+
+
+def fit_taught(snapshot: Snapshot, labels: Sequence[Label]) -> Tagger:
+    recordings = [snapshot.by_id[label.clip].digest for label in labels]
+    return fit_tagger(_summaries(snapshot, labels), [label.label for label in labels], recordings)
