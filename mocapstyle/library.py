@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from mocapstyle.choices import BodyPart, By, Form, TrainingOptions
 from mocapstyle.errors import DamagedIndexError, UsageError
-from mocapstyle.models.device import check_name, cores
+from mocapstyle.models.device import check_name
 from mocapstyle.operations.context import Context
 from mocapstyle.progress import Progress, silent
 from mocapstyle.results import (
@@ -60,7 +60,7 @@ class Library:
         warn: Callable[[str], None] = lambda message: None,
     ) -> None:
         self.path = find_index(path)
-        self._context = Context(self.path, check_name(device), workers or cores(), progress, warn)
+        self._context = Context(self.path, check_name(device), workers, progress, warn)
 
     def _read(self, read: Callable[["View"], T], required: bool = True) -> T:
         """A writer may delete the files of the generation being read; the next one is then tried."""

@@ -1,9 +1,10 @@
 """From motions to vectors: hand-made features joined with the ResNet-50's."""
 
+import threading
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from itertools import accumulate
 from typing import TYPE_CHECKING, TypeVar
 
@@ -84,6 +85,12 @@ def window_gist(windows: np.ndarray, model: Model) -> np.ndarray:
     return np.add.reduce(windows[:, -model.parts["motion"] :], dtype=np.float32) / (len(windows) * _LEARNED_SHARE)
 
 
+def _cpu_encoder(model: Model) -> "CpuEncoder":
+    from mocapstyle.models.cpu import CpuEncoder
+
+    return CpuEncoder(model)
+
+
 def _run_on_gpu(model: Model, device: str, image: np.ndarray, columns: np.ndarray) -> np.ndarray:
     from mocapstyle.models.gpu import encoder_for
 
@@ -119,27 +126,32 @@ def _finish(
 
 class Embedder:
     def __init__(self, model: Model) -> None:
-        self.model = model
+        self.model, self._lock = model, threading.Lock()
+        self._cpu: Future[CpuEncoder] | None = None
 
-    @cached_property
-    def cpu(self) -> "CpuEncoder":
-        from mocapstyle.models.cpu import CpuEncoder
+    def prepare(self) -> Future["CpuEncoder"]:
+        """Load the network for the CPU on another thread, once, while the caller reads what it is to run on."""
+        with self._lock:
+            self._cpu = self._cpu or aside(_cpu_encoder, self.model)
+            return self._cpu
 
-        return CpuEncoder(self.model)
+    def _run_on_cpu(self, image: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return self.prepare().result().run(image, columns)
 
     def draft(self, motion: Motion) -> Draft:
         return motion_to_draft(motion, self.model)
 
     def embed(self, motions: Sequence[Motion]) -> list[Vectors]:
         """A few motions, on the CPU: a GPU would take longer to start than this takes."""
-        return _finish([self.draft(motion) for motion in motions], self.model, self.cpu.run)
+        return _finish([self.draft(motion) for motion in motions], self.model, self._run_on_cpu)
 
     def start_learned(self, motion: Motion, columns: np.ndarray) -> Future[np.ndarray]:
         """The learned values of just these windows, made on another thread."""
+        self.prepare()  # before this job, which waits for it
         image = np.concatenate(pose_to_image(motion.pose[columns], self.model.form), axis=1)
 
         def run() -> np.ndarray:
-            outputs = self.cpu.run(image, np.arange(columns.size).reshape(columns.shape))
+            outputs = self._run_on_cpu(image, np.arange(columns.size).reshape(columns.shape))
             return _LEARNED_SHARE * _learned(outputs, self.model)["motion"]
 
         return aside(run)
@@ -149,12 +161,14 @@ class Embedder:
     ) -> Generator[tuple[T, list[Vectors]], None, None]:
         """Finish the drafts of each item, in order, in batches that span items."""
         threads, windows = (cores(), 128) if device == "cpu" else (2, 4096)
+        if device == "cpu":
+            self.prepare()
         apart = process_pool(1) if device != "cpu" and TORCH_APART else None
         on_gpu = partial(_run_on_gpu, self.model, device)
 
         def run(image: np.ndarray, columns: np.ndarray) -> np.ndarray:
             if device == "cpu":
-                return self.cpu.run(image, columns)
+                return self._run_on_cpu(image, columns)
             return apart.submit(on_gpu, image, columns).result() if apart else on_gpu(image, columns)
 
         def finish(batch: list[tuple[T, list[Draft]]]) -> list[tuple[T, list[Vectors]]]:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class Context:
     folder: Path
     device: str
-    workers: int
+    workers: int | None  # that read files; None leaves it to the job
     progress: Progress
     warn: Callable[[str], None]
     _view: "View | None" = None

@@ -69,6 +69,7 @@ def load_example(
     if clips:
         motion, timing = snapshot.motion(clips[character]), clips[character].timing
     else:
+        snapshot.embedder.prepare()
         loaded = load_character(context, path, character)
         motion, timing = loaded.motion, loaded.timing
     own = tuple(clip.id for clip in _same_file(snapshot, path) if clip.character == character)

@@ -15,7 +15,7 @@ from mocapstyle.rig.corrections import Corrections, reader_stamp
 from mocapstyle.store.catalog import Catalog, advance, read_clips, read_settings, retire
 from mocapstyle.store.layout import Layout
 from mocapstyle.store.plan import Job
-from mocapstyle.store.reading import Reading, read_files
+from mocapstyle.store.reading import Reading, read_files, readers
 from mocapstyle.store.record import Placer
 from mocapstyle.store.shards import Shards
 
@@ -34,7 +34,7 @@ class Writer:
         self.model = embedder.model
         self.shards = Shards(Layout(catalog.folder))
 
-    def ingest(self, jobs: Sequence[Job], corrections: Corrections, workers: int, report: IndexReport) -> None:
+    def ingest(self, jobs: Sequence[Job], corrections: Corrections, workers: int | None, report: IndexReport) -> None:
         total, done = sum(job.file.size for job in jobs), 0
 
         def weigh(item: Done) -> float:
@@ -44,10 +44,11 @@ class Writer:
             return max(sum(len(each.motion) for each in item[1][0].characters) / BATCH_FRAMES, 1 / BATCH_FILES)
 
         self.progress("Indexing", 0, total)
+        files, device = [job.file for job in jobs], self.device()
         with (
             threadpool_limits(1),  # the cores are already shared out
-            closing(read_files([job.file for job in jobs], corrections, self.model, workers)) as readings,
-            closing(self.embedder.stream(readings, self.device())) as embedded,
+            closing(read_files(files, corrections, self.model, workers or readers(files, device))) as readings,
+            closing(self.embedder.stream(readings, device)) as embedded,
         ):
             for batch in groups(zip(jobs, embedded, strict=True), 1, weigh):
                 self._commit(batch, corrections, report)

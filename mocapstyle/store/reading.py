@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from mocapstyle.errors import CorrectionError, MocapError
+from mocapstyle.models.device import cores
 from mocapstyle.models.embed import Draft, motion_to_draft
 from mocapstyle.models.model import Model
 from mocapstyle.parallel import process_pool, submit_ahead
@@ -16,6 +17,7 @@ from mocapstyle.store.files import file_digest
 from mocapstyle.store.walk import Found
 
 BYTES_AHEAD = 512 * 2**20  # of files being read at once
+HEAVY_BYTES = 4 * 2**20
 
 
 @dataclass(eq=False)
@@ -47,9 +49,15 @@ def read_file(file: Found, corrections: Corrections, model: Model) -> tuple[Read
         return Reading(file, reason=f"mocapstyle failed on it ({error!r}); please report this", passing=True), []
 
 
+def readers(files: Sequence[Found], device: str) -> int:
+    """On a CPU the network needs most of the cores, unless the files are so large that reading is the greater task."""
+    is_heavy = sum(file.size for file in files) > HEAVY_BYTES * len(files)
+    return cores() if device != "cpu" or is_heavy else max(cores() // 2, 1)
+
+
 def uses_processes(files: int, workers: int) -> bool:
     """Threads start at once, but share one interpreter. With many cores or files, processes soon repay their start."""
-    return workers > 1 and files >= max(1000 / workers, 100)
+    return workers > 1 and files >= max(2000 / workers, 100)
 
 
 def read_files(
@@ -58,7 +66,7 @@ def read_files(
     """A result for each file, in order."""
     work = partial(read_file, corrections=corrections, model=model)
     in_processes = uses_processes(len(files), workers)
-    least = BYTES_AHEAD / (8 * workers)
+    least = BYTES_AHEAD / (16 * workers)
     done, suspect = 0, False
     while done < len(files):
         # After a worker has died, the next file is tried alone, to learn whether it is the cause.

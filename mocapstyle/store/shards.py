@@ -23,7 +23,7 @@ from mocapstyle.store.layout import Layout
 Arrays = dict[str, np.ndarray]
 _DAMAGE = (OSError, KeyError, ValueError, TypeError, RuntimeError)
 _ALL = slice(None)
-_NO_SUMMARY = ("windows", "bounds")
+_WINDOWS = ("windows", "bounds")
 # Each map holds a file descriptor, of which macOS allows 256. Windows has no such limit.
 _OPEN_FILES = min(max(os.sysconf("SC_OPEN_MAX") // 2, 32), 2048) if hasattr(os, "sysconf") else 2048
 
@@ -49,12 +49,13 @@ class _File:
 
     _kept: ClassVar[deque[weakref.ref["_File"]]] = deque()
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, names: Sequence[str] = ()) -> None:
+        """For all its datasets, or just `names`, which is quicker."""
         self.path = path
         self._arrays: Arrays | None = None
         try:
             with h5py.File(path, "r", locking=False) as file:
-                sets = {name: h5py.h5d.open(file.id, name.encode()) for name in file}
+                sets = {name: h5py.h5d.open(file.id, name.encode()) for name in names or file}
                 self.places = {name: (each.shape, each.dtype, each.get_offset()) for name, each in sets.items()}
                 self.checksum = file.attrs["checksum"]
             arrays = self.map()
@@ -108,12 +109,12 @@ def _bounds(parts: Sequence[Motion] | Sequence[np.ndarray]) -> np.ndarray:
 class Shards:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        self._files: dict[tuple[int, str], _File] = {}
+        self._files: dict[tuple[int, str, Sequence[str]], _File] = {}
 
-    def _file(self, shard: int, model: str = "") -> _File:
-        if (shard, model) not in self._files:
-            self._files[shard, model] = _File(self.layout.vectors(shard, model) if model else self.layout.poses(shard))
-        return self._files[shard, model]
+    def _file(self, shard: int, model: str = "", names: Sequence[str] = ()) -> _File:
+        if (key := (shard, model, names)) not in self._files:
+            self._files[key] = _File(self.layout.vectors(shard, model) if model else self.layout.poses(shard), names)
+        return self._files[key]
 
     def write_motions(self, shard: int, motions: Sequence[Motion]) -> None:
         arrays = {
@@ -140,18 +141,19 @@ class Shards:
 
     def windows(self, shard: int, model: str) -> tuple[np.ndarray, np.ndarray]:
         """All the shard's window vectors, and where each slot's begin."""
-        file = self._file(shard, model)
+        file = self._file(shard, model, _WINDOWS)
         return file.map()["windows"], np.array(file.bounds)
 
     def slot_windows(self, shard: int, slot: int, model: str) -> np.ndarray:
-        file = self._file(shard, model)
+        file = self._file(shard, model, _WINDOWS)
         return file.kept()["windows"][file.own(slot)]
 
     def summaries(self, shard: int, model: str) -> Summaries:
         """(slots, values)"""
-        return {name: values for name, values in self._file(shard, model).map().items() if name not in _NO_SUMMARY}
+        return {name: values for name, values in self._file(shard, model).map().items() if name not in _WINDOWS}
 
     def vectors(self, shard: int, slot: int, model: str) -> Vectors:
-        arrays = self._file(shard, model).kept()
-        summaries = {name: values[slot] for name, values in arrays.items() if name not in _NO_SUMMARY}
-        return Vectors(self.slot_windows(shard, slot, model), summaries)
+        file = self._file(shard, model)
+        arrays = file.kept()
+        summaries = {name: values[slot] for name, values in arrays.items() if name not in _WINDOWS}
+        return Vectors(arrays["windows"][file.own(slot)], summaries)
