@@ -148,14 +148,14 @@ def search(context: Context, view: View, request: Request) -> list[Hit]:
 def _fold(snapshot: Snapshot, rows: list[int]) -> dict[int, list[int]]:
     """For the best of each group of copies among the rows, the others."""
     clips = [snapshot.clips[row] for row in rows]
-    groups = (sorted(place for place, _ in group) for group in group_links(clips, find_links(clips, snapshot.motion)))
+    groups = (sorted(place for place, _ in group) for group in group_links(clips, find_links(clips, snapshot.packed)))
     return {rows[best]: [rows[place] for place in others] for best, *others in groups}
 
 
 def duplicates(context: Context, view: View) -> list[DuplicateGroup]:
     clips = sorted(view.snapshot.clips, key=lambda clip: (clip.shard, clip.slot))
     groups = []
-    for group in group_links(clips, find_links(clips, view.snapshot.motion, context.progress)):
+    for group in group_links(clips, find_links(clips, view.snapshot.packed, context.progress)):
         relations = [relation for _, relation in group]
         groups.append(
             DuplicateGroup([clips[row].path for row, _ in group], max(relations, key=RELATIONS.index), relations)

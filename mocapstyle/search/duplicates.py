@@ -9,12 +9,14 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from mocapstyle.motion.motion import Motion
+from mocapstyle.compiled import compiled
+from mocapstyle.motion.halves import widen
+from mocapstyle.motion.motion import Motion, Packed
+from mocapstyle.motion.points import length, minus, point
 from mocapstyle.motion.resample import sample
-from mocapstyle.motion.skeleton import LENGTHS, OPPOSITE, PARENTS, joints
-from mocapstyle.motion.vectors import norm
+from mocapstyle.motion.skeleton import LENGTHS, OPPOSITE, PARENTS, joints, mirror
+from mocapstyle.motion.vectors import evenly, norm
 from mocapstyle.progress import Progress, silent
 from mocapstyle.store.catalog import Clip
 from mocapstyle.store.vectors import match_all
@@ -23,9 +25,11 @@ RELATIONS = ("identical", "trimmed", "resampled", "mirrored", "retargeted")  # f
 MIN_OVERLAP = 0.8  # of the shorter clip
 SAME_POSE = 0.016  # radians between limbs; the closest two takes of one walk differ by twice this
 SAME_HEADING = 0.35  # degrees; likewise
+GLANCES, GLANCE_POSE, GLANCE_HEADING = 16, 0.12, 0.12  # a first look, at few moments and with wide limits in radians
 QUERY_KEYS, NEIGHBOURS, TRIES = 5, 6, 6
 HEADING_WEIGHT = 12
 _BONES = np.array(joints("elbow", "wrist", "knee", "ankle"))
+_STARTS, _SCALES = PARENTS[_BONES], (1 / LENGTHS[_BONES, None]).repeat(3, axis=1)
 _MIRROR = np.array([list(_BONES).index(bone) for bone in OPPOSITE[_BONES]])
 _AROUND = np.array([-6, 0, 6])  # the frames of a key
 
@@ -38,14 +42,16 @@ class Link(NamedTuple):
 
 
 def _limbs(pose: np.ndarray) -> np.ndarray:
-    return (pose[:, _BONES] - pose[:, PARENTS[_BONES]]) / LENGTHS[_BONES, None]
+    return (pose.take(_BONES, axis=1) - pose.take(_STARTS, axis=1)) * _SCALES
 
 
 def _key_moments(limbs: np.ndarray) -> np.ndarray:
     """The fractional frames at which the limbs move fastest, fastest first."""
     if len(limbs) > 16:
         speed = norm((limbs[6:] - limbs[:-6]).reshape(len(limbs) - 6, -1))
-        peaks = np.flatnonzero(speed >= sliding_window_view(np.pad(speed, 4), 9).max(axis=1))
+        peaks = np.flatnonzero(
+            speed >= speed.take(np.arange(-4, 5)[:, None] + np.arange(len(speed)), mode="clip").max(axis=0)
+        )
         peaks = peaks[(peaks >= 3) & (peaks < len(speed) - 3) & (speed[peaks] > 0.01)]
         if len(peaks := peaks[np.argsort(-speed[peaks])]):
             before, top, after = speed[peaks - 1], speed[peaks], speed[peaks + 1]
@@ -74,12 +80,43 @@ def _mirrored(keys: np.ndarray) -> np.ndarray:
     return np.hstack([poses.reshape(len(keys), -1), -headings])
 
 
-def compare(a: Motion, b: Motion, shift: int) -> tuple[bool, bool]:
-    """With `a[t]` laid on `b[t + shift]`: whether they are one recording, and whether even their poses agree."""
-    low, high = max(0, -shift), min(len(a), len(b) - shift)
-    if high - low < MIN_OVERLAP * min(len(a), len(b)):
+@compiled(fastmath=True)
+def _at_a_glance(ours: np.ndarray, theirs: np.ndarray, turned: np.ndarray) -> bool:
+    """Whether two clips may be one, by a few moments: our limbs (n, bones, 3), theirs at five frames around each
+    (5 n, bones, 3), and the difference in heading (n, 5). Either the poses or the headings must be close."""
+    close, least = 0, np.inf
+    for moment in range(len(ours)):
+        nearest = np.inf
+        for frame in range(5 * moment, 5 * moment + 5):
+            apart = 0.0
+            for bone in range(ours.shape[1]):
+                apart += length(minus(point(ours, moment, bone), point(theirs, frame, bone))) / ours.shape[1]
+            nearest = min(nearest, apart)
+        close += nearest < GLANCE_POSE
+    for frame in range(5):
+        mean = square = 0.0
+        for moment in range(len(ours)):
+            mean, square = mean + turned[moment, frame] / len(ours), square + turned[moment, frame] ** 2.0 / len(ours)
+        least = min(least, square - mean * mean)
+    return 4 * close >= len(ours) or least < GLANCE_HEADING * GLANCE_HEADING
+
+
+def compare(one: Packed, other: Packed, mirrored: bool, shift: int) -> tuple[bool, bool]:
+    """With `one[t]` laid on `other[t + shift]`: whether they are one recording, and whether even their poses agree."""
+    lengths = len(one.pose), len(other.pose)
+    low, high = max(0, -shift), min(lengths[0], lengths[1] - shift)
+    if high - low < MIN_OVERLAP * min(lengths):
         return False, False
-    whole, a, b = len(a) == len(b), a[low:high], b[low + shift : high + shift]
+    if high - low > 2 * GLANCES:
+        moments = evenly(low + 2, high - 3, GLANCES)
+        around, pose = moments[:, None] + np.arange(shift - 2, shift + 3), widen(one.pose[moments])
+        turned = other.heading[around] - one.heading[moments, None] * (-1 if mirrored else 1)
+        if not _at_a_glance(
+            _limbs(mirror(pose) if mirrored else pose), _limbs(widen(other.pose[around.ravel()])), turned
+        ):
+            return False, False
+    whole, a, b = lengths[0] == lengths[1], one.unpack()[low:high], other.unpack()[low + shift : high + shift]
+    a = a.mirrored() if mirrored else a
     ours, theirs, heading = _limbs(a.pose), _limbs(b.pose), b.heading
     spread = float(norm(ours - ours.mean(axis=0)).mean())
     if len(a) < 8 or spread < 0.002:  # too little motion to tell by
@@ -98,7 +135,7 @@ def compare(a: Motion, b: Motion, shift: int) -> tuple[bool, bool]:
     ), False
 
 
-def find_links(clips: Sequence[Clip], motion_of: Callable[[Clip], Motion], progress: Progress = silent) -> list[Link]:
+def find_links(clips: Sequence[Clip], motion_of: Callable[[Clip], Packed], progress: Progress = silent) -> list[Link]:
     """Enough links, between places in `clips`, to join all the copies of each recording."""
     first: dict[tuple[str, int], int] = {}
     twins = [
@@ -108,7 +145,7 @@ def find_links(clips: Sequence[Clip], motion_of: Callable[[Clip], Motion], progr
     if len(rows) < 2:
         return links
     for done, row in enumerate(rows, start=1):
-        keyed.append(_keys(motion_of(clips[row])))
+        keyed.append(_keys(motion_of(clips[row]).unpack()))
         progress("Reading poses", done, len(rows))
     owners = np.repeat(rows, [len(frames) for frames, _ in keyed])
     frames, keys = (np.concatenate(part) for part in zip(*keyed, strict=True))
@@ -117,18 +154,17 @@ def find_links(clips: Sequence[Clip], motion_of: Callable[[Clip], Motion], progr
     distances, found = match_all(keys, queries, NEIGHBOURS + 1)
     close = (found >= 0) & (distances < 0.15 * norm(queries)[:, None] ** 2)
     tries: dict[int, dict[tuple[int, bool, int], None]] = {}
-    for query, place in np.argwhere(close)[np.argsort((distances / norm(queries)[:, None] ** 2)[close])].tolist():
-        key, other = asked[query % len(asked)], found[query, place]
-        if owners[key] != owners[other]:
-            tries.setdefault(int(owners[key]), {})[
-                int(owners[other]), query >= len(asked), round(frames[other] - frames[key])
-            ] = None
+    query, place = np.argwhere(close)[np.argsort((distances / norm(queries)[:, None] ** 2)[close])].T
+    key, other = asked[query % len(asked)], found[query, place]
+    pairs = np.array([owners[key], owners[other], query >= len(asked), np.rint(frames[other] - frames[key])], np.int64)
+    for row, other_row, mirrored, shift in pairs.T[pairs[0] != pairs[1]].tolist():
+        tries.setdefault(row, {})[other_row, bool(mirrored), shift] = None
     linked: set[frozenset[int]] = set()
     for done, (row, candidates) in enumerate(tries.items(), start=1):
         motion, failures = motion_of(clips[row]), 0
         for other_row, mirrored, shift in candidates:
             if failures < TRIES and frozenset((row, other_row)) not in linked:
-                same, same_pose = compare(motion.mirrored() if mirrored else motion, motion_of(clips[other_row]), shift)
+                same, same_pose = compare(motion, motion_of(clips[other_row]), mirrored, shift)
                 failures += not same
                 if same:
                     linked.add(frozenset((row, other_row)))
