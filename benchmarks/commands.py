@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -14,9 +15,11 @@ from urllib.parse import urlsplit
 
 from benchmarks.corpus import load_set, print_table, write_labels
 from benchmarks.timing import MOCAPSTYLE, Indexed, command_seconds, seconds
-from mocapstyle import Library
+from mocapstyle import Library, TrainingOptions
 
-Times = dict[str, tuple[float | None, float]]  # by command line, and by Python or the web
+Times = dict[str, tuple[float | None, float | None]]  # by command line, and by Python or the web
+Job = tuple[str, list[object], Callable[[], object]]  # a name, the command's arguments, and the same in Python
+BLENDER_CLIPS = 100  # Blender's own importer would take hours over the scale sets
 
 
 @contextmanager
@@ -62,56 +65,86 @@ def _web(library: Library) -> tuple[Times, float]:
     return times | {"web: search": (None, web / len(hits))}, web / own
 
 
+def _reading(library: Library, scratch: Path) -> Iterator[Job]:
+    outside = load_set("hdm05").paths[0]
+    export, picture, page = scratch / "tags.csv", scratch / "image.png", scratch / "hits.html"
+    like, search = ["search", "--like", outside], partial(library.search, like=outside)
+    yield "index, unchanged", ["index"], library.index
+    yield "index --dry-run", ["index", "--dry-run"], partial(library.index, dry_run=True)
+    yield "search --like", like, search
+    for name, value in (("by", "style"), ("by", "performer"), ("body", "arms")):
+        yield f"search --{name} {value}", [*like, f"--{name}", value], partial(search, **{name: value})
+    walk = next(path for path in load_set("bandai2").paths if "walk" in path)
+    yield "search --by gait", ["search", "--like", walk, "--by", "gait"], partial(search, like=walk, by="gait")
+    yield "search --frames 9:10", [*like, "--frames", "9:10"], partial(search, frames=(9, 10))
+    yield "search --mirror --fold", [*like, "--mirror", "--fold"], partial(search, mirror=True, fold=True)
+    yield "search --html", [*like, "--html", page], lambda: library.save_page(search(), page)
+    yield "search --save", [*like, "--save", scratch / "cuts"], lambda: library.save(search(), scratch / "cuts")
+    yield "search WORDS", ["search", "walk", "duration:2.."], partial(library.search, "walk duration:2..")
+    yield "tag FILE", ["tag", outside], partial(library.tag, outside)
+    yield "tag --timeline", ["tag", outside, "--timeline"], partial(library.tag, outside, timeline=True)
+    yield (
+        "tag --explain",
+        ["tag", walk, "--explain", "-o", scratch],
+        partial(library.tag, walk, explain=True, pictures=scratch),
+    )
+    yield "tag", ["tag", "--json"], library.tag
+    yield "inspect", ["inspect", outside], partial(library.inspect, outside)
+    yield "image", ["image", outside, "-o", picture], partial(library.image, outside, picture)
+    yield "info", ["info"], library.info
+    own = library.search(k=1)[0].path
+    yield "tag --add", ["tag", own, "--add", "hero"], partial(library.tag, own, add=["hero"])
+    yield "export --csv", ["export", "--csv", export], partial(library.export_csv, export)
+    yield "import", ["import", export], partial(library.import_tags, export)
+    yield "check", ["check"], library.check
+
+
+def _slow_or_changing(library: Library, scratch: Path) -> Iterator[Job]:
+    """The command is run first and Python second, so each is given a change of its own to make."""
+    yield "dupes", ["dupes"], library.dupes
+    paths = [hit.path for hit in library.search(k=40)]
+    first, second = (write_labels(scratch / f"{kind}.csv", kind, paths, ["a", "b"] * 20) for kind in ("team", "side"))
+    yield "teach, 40 labels", ["teach", first], partial(library.teach, second)
+    scores = scratch / "scores"
+    yield (
+        "evaluate",
+        ["evaluate", first, "--kind", "team", "-o", scores],
+        partial(library.evaluate, first, "team", scores),
+    )
+    yield (
+        "train --steps 10",
+        ["train", first, "--kind", "team", "--steps", 10, "-o", scratch / "a.safetensors"],
+        partial(library.train, first, "team", scratch / "b.safetensors", TrainingOptions(steps=10)),
+    )
+    old, new = ([scratch / f"{age} {number}" for number in (1, 2)] for age in ("old", "new"))
+    for folder, file in zip(old, load_set("hdm05").paths[1:], strict=False):
+        folder.mkdir()
+        shutil.copy(file, folder)
+    yield "index, one new file", ["index", old[0]], partial(library.index, old[1])
+    for source, target in zip(old, new, strict=True):
+        shutil.copytree(source, target)
+    yield "relocate", ["relocate", old[0], new[0]], partial(library.relocate, old[1], new[1])
+    yield "forget", ["forget", new[0]], partial(library.forget, new[1])
+    if os.environ.get("MOCAPSTYLE_BLENDER") and library.info().clips <= BLENDER_CLIPS:
+        yield (
+            "export --blender",
+            ["export", "--blender", scratch / "assets"],
+            partial(library.export_blender, scratch / "assets"),
+        )
+
+
 def _commands(source: Indexed, scratch: Path) -> Times:
     """On a copy of the index, as some of them change it."""
     library = Library(shutil.copytree(source.library.path, scratch / "index"))
     library.index()
-    outside, paths = load_set("hdm05").paths[0], [hit.path for hit in library.search(k=40)]
-    labels = write_labels(scratch / "labels.csv", "team", paths, ["a", "b"] * 20)
-    one, two = (
-        Path(shutil.copytree(Path(outside).parent, scratch / name, ignore=lambda _, names: sorted(names)[1:]))
-        for name in "ab"
-    )
-    moved, export, picture = scratch / "c", scratch / "tags.csv", scratch / "image.png"
-    jobs: dict[str, tuple[list[object], Callable[[], object]]] = {
-        "index, unchanged": (["index"], library.index),
-        "search --like": (["search", "--like", outside], lambda: library.search(like=outside)),
-        "search --by style": (
-            ["search", "--like", outside, "--by", "style"],
-            lambda: library.search(like=outside, by="style"),
-        ),
-        "search --body": (
-            ["search", "--like", outside, "--body", "arms"],
-            lambda: library.search(like=outside, body="arms"),
-        ),
-        "search WORDS": (["search", "walk", "duration:2.."], lambda: library.search("walk duration:2..")),
-        "tag FILE": (["tag", outside], lambda: library.tag(outside)),
-        "tag": (["tag", "--json"], library.tag),
-        "tag --set": (["tag", paths[0], "--add", "hero"], lambda: library.tag(paths[0], add=["hero"])),
-        "inspect": (["inspect", outside], lambda: library.inspect(outside)),
-        "image": (["image", outside, "-o", picture], lambda: library.image(outside, picture)),
-        "info": (["info"], library.info),
-        "export --csv": (["export", "--csv", export], library.export_csv),
-        "import": (["import", export], lambda: library.import_tags(export)),
-        "check": (["check"], library.check),
-        "dupes": (["dupes"], library.dupes),
-        "teach": (["teach", labels], lambda: library.teach(labels)),
-        "index, one new file": (["index", one], lambda: library.index(two)),
-        "relocate": (["relocate", one, moved], lambda: library.relocate(two, one)),
-        "forget": (["forget", moved], lambda: library.forget(one)),
-    }
-    times: Times = {"index, from nothing": (source.seconds, float("nan"))}
-    for name, (arguments, call) in jobs.items():
-        if name == "relocate":
-            one.rename(moved)
-        by_command = command_seconds(*MOCAPSTYLE, *arguments, "--index", library.path)
-        if name == "relocate":
-            two.rename(one)
-        times[name] = (
-            by_command,
-            seconds(call, 2 if name.startswith(("search", "tag ", "i")) and "new" not in name else 1),
-        )
-        print(source.name, name, times[name], file=sys.stderr)
+    times: Times = {"index, from nothing": (source.seconds, None)}
+    if library.info().clips <= 2000:
+        times["index, from nothing"] = source.seconds, seconds(partial(Library(scratch / "fresh").index, source.folder))
+    for jobs, repeats in ((_reading, 2), (_slow_or_changing, 1)):
+        for name, arguments, call in jobs(library, scratch):
+            by_command = command_seconds(*MOCAPSTYLE, *arguments, "--index", library.path, repeats=repeats)
+            times[name] = by_command, seconds(call, repeats)
+            print(source.name, name, times[name], file=sys.stderr)
     return times
 
 
@@ -123,13 +156,15 @@ def time_commands(libraries: Sequence[Indexed]) -> dict[str, float]:
             web, ratios[each.name] = _web(each.library)
             columns.append(_commands(each, Path(scratch)) | web)
 
-    def cell(pair: tuple[float | None, float]) -> str:
-        return " / ".join(
-            f"{time / unit:.2g}" if time < 100 * unit else f"{time / unit:.0f}" for time in pair if time and time > 0
-        )
+    with tempfile.TemporaryDirectory() as scratch:
+        columns[0]["demo"] = command_seconds(*MOCAPSTYLE, "demo", scratch), None
+
+    def cell(pair: tuple[float | None, float | None]) -> str:
+        return " / ".join(f"{time / unit:.2g}" if time < 100 * unit else f"{time / unit:.0f}" for time in pair if time)
 
     rows = [
-        [f"`{name}`" if ":" not in name else name, *(cell(column[name]) for column in columns)] for name in columns[0]
+        [f"`{name}`" if ":" not in name else name, *(cell(column.get(name, (None, None))) for column in columns)]
+        for name in columns[0]
     ]
     print_table(
         "In multiples of `import torch`: command line / warm Python", ("", *(each.name for each in libraries)), rows

@@ -78,9 +78,9 @@ def _format(hundredths: np.ndarray) -> np.ndarray:
     return text[at:]
 
 
-def make_clip(number: int) -> bytes:
+def make_clip(number: int, longest: float) -> bytes:
     random, pieces = np.random.default_rng(number), _pieces()
-    frames, edits = int(FPS * np.clip(random.lognormal(3.0, 0.93), 2, 300)) + 2, random_edits(random, 1)
+    frames, edits = int(FPS * np.clip(random.lognormal(3.0, 0.93), 2, longest)) + 2, random_edits(random, 1)
     parts: list[np.ndarray] = []
     while sum(map(len, parts)) < frames:
         piece, speed = pieces[random.integers(len(pieces))], edits.speed[0] * random.uniform(0.9, 1.1)
@@ -102,19 +102,19 @@ def make_clip(number: int) -> bytes:
     )
 
 
-def _write(folder: Path, numbers: range) -> None:
+def _write(folder: Path, numbers: range, longest: float) -> None:
     for number in numbers:
         path = folder / ("small" if number < SMALL else "rest") / f"{number // 200:03}" / f"varied_{number:05}.bvh"
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.with_suffix(".part").write_bytes(make_clip(number))
+            path.with_suffix(".part").write_bytes(make_clip(number, longest))
             path.with_suffix(".part").replace(path)
 
 
-def write_scale_set(folder: Path, clips: int) -> None:
-    """Only the files that are not there yet."""
+def write_scale_set(folder: Path, clips: int, longest: float = 300) -> None:
+    """Only the files that are not there yet. No clip lasts more than `longest` seconds."""
     with process_pool(cores()) as pool:
-        for job in [pool.submit(_write, folder, range(first, clips, cores())) for first in range(cores())]:
+        for job in [pool.submit(_write, folder, range(first, clips, cores()), longest) for first in range(cores())]:
             job.result()
 
 

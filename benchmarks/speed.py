@@ -1,6 +1,6 @@
 """The speed table, each row beside its peer in the same run: `python -m benchmarks.speed WORK`.
 
-WORK receives the scale set and its indexes (11 GB), which later runs reuse.
+WORK receives the scale set and its indexes (18 GB), which later runs reuse.
 """
 
 import argparse
@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import faiss
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -18,16 +19,18 @@ from benchmarks import baselines
 from benchmarks.commands import time_commands
 from benchmarks.corpus import corpus, load_set, print_table
 from benchmarks.scale import write_scale_set
-from benchmarks.timing import MOCAPSTYLE, Indexed, command_seconds, indexed, run, seconds
+from benchmarks.timing import MOCAPSTYLE, Indexed, command_seconds, in_turn, indexed, run, seconds
 from mocapstyle import Library
 from mocapstyle.demo.generate import write_library
 from mocapstyle.models.device import choose_device
 from mocapstyle.rig.load import load_characters
-from mocapstyle.search.shortlist import spread
-from mocapstyle.store.vectors import nearest, window_index
+from mocapstyle.search.example import Example
+from mocapstyle.search.sketch import Sketch
+from mocapstyle.store.vectors import nearest, padded
+from mocapstyle.store.windows import KINDS, Section, window_index
 
 Row = tuple[str, str, str, str, str]
-PARTS = ("read", "index", "gpu", "scale", "commands", "video")
+PARTS = ("read", "index", "gpu", "scale", "commands", "many", "video")
 _STAT = """import os, sys
 for top, _, names in os.walk(sys.argv[1]):
     for name in names:
@@ -40,7 +43,7 @@ def row(what: str, peer: str, value: float, target: float, unit: str = "times as
     return (
         what,
         peer,
-        f"{value:,.{0 if value >= 100 else 2}f} {unit}",
+        f"{value:,.{0 if value >= 100 else 3 if unit == 'the same' else 2}f} {unit}",
         f"{'at most ' * most}{target:,g}",
         "met" if met else "MISSED",
     )
@@ -52,8 +55,11 @@ def reading() -> Iterator[Row]:
     paths = load_set("cmu").paths
     load_characters(paths[0])
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        ours = seconds(lambda: [load_characters(path) for path in paths], 2)
-        peer = seconds(lambda: [pybvh.read_bvh_file(path).joint_positions() for path in paths], 2)
+        ours, peer = in_turn(
+            lambda: [load_characters(path) for path in paths],
+            lambda: [pybvh.read_bvh_file(path).joint_positions() for path in paths],
+            rounds=3,
+        )
     yield row("File to Motion, one core, `cmu`", "pybvh's read and joint positions", peer / ours, 5)
 
 
@@ -74,8 +80,14 @@ def indexing() -> Iterator[Row]:
     with torch.inference_mode():
         stretched = seconds(lambda: resnet(torch.rand(16, 4, 224, 224)), 2) / 16
     for name in ("cmu", "bandai2"):
-        ours, motion = min(_fresh_index(corpus() / name, "cpu") for _ in range(2))
-        peer = command_seconds(sys.executable, "-m", "benchmarks.plain", corpus() / name, repeats=2)
+        rounds = [
+            (
+                *_fresh_index(corpus() / name, "cpu"),
+                command_seconds(sys.executable, "-m", "benchmarks.plain", corpus() / name),
+            )
+            for _ in range(3)
+        ]
+        ours, motion, peer = np.min(rounds, axis=0)
         yield row(f"`index`, whole command, `{name}`", "the plain pipeline", peer / ours, 2.5)
         yield row("the same", "quarter-second images at 224 x 224", 4 * motion * stretched / ours, 100)
 
@@ -108,40 +120,66 @@ def _agreement(one: Library, other: Library, queries: list[str]) -> float:
     return float(np.mean([len(a & b) / len(a) for a, b in tops]))
 
 
-def at_scale(big: Indexed) -> Iterator[Row]:
-    library, index = big.library, ("--index", big.library.path)
-    queries = (
-        load_set("hdm05").paths[::20] + load_set("cmu-daz").paths[::4] + load_set("dancedb").paths[::18]
-    )  # none is in the set
-    library.index()
-    ours, peer = (
-        command_seconds(*each, repeats=5)
-        for each in ((*MOCAPSTYLE, "index", *index), (sys.executable, "-c", _STAT, big.folder))
+def starting(big: Indexed) -> Iterator[Row]:
+    index, query = ("--index", big.library.path), load_set("hdm05").paths[0]
+    big.library.index()
+    ours, peer = in_turn(
+        partial(run, *MOCAPSTYLE, "index", *index), partial(run, sys.executable, "-c", _STAT, big.folder), rounds=5
     )
     yield row("`index`, nothing changed", "Python and `stat` on each file", ours / peer, 4, "times as long", most=True)
-    ours = command_seconds(*MOCAPSTYLE, "search", "--like", queries[0], *index, repeats=5)
-    peer = command_seconds(sys.executable, "-c", "import torch", repeats=5)
+    ours, peer = in_turn(
+        partial(run, *MOCAPSTYLE, "search", "--like", query, *index),
+        partial(run, sys.executable, "-c", "import torch"),
+        rounds=5,
+    )
     yield row("`search --like` an outside clip", "`import torch`", ours / peer, 0.5, "times as long", most=True)
 
-    library.search(like=queries[-1])
-    view = library._context.view()
+
+def _outside(first: int = 0) -> list[str]:
+    """25 or so clips, of 0.6 to 40 seconds, from sets that are not in the scale set."""
+    return [
+        path
+        for name, step in (("hdm05", 20), ("cmu-daz", 4), ("dancedb", 18))
+        for path in load_set(name).paths[first::step]
+    ]
+
+
+def searching(library: Library) -> Iterator[Row]:
+    view, queries = library._context.view(), _outside()
     snapshot, motions = view.snapshot, [load_characters(query)[0].motion for query in queries]
     some = [baselines.dtw_values(snapshot.motion(clip)) for clip in snapshot.clips[::200]]
     asked = [baselines.dtw_values(motion) for motion in motions]
-    baselines.dtw(asked[0], asked[0])
     share = 2 * sum(map(len, some)) / sum(clip.length for clip in snapshot.clips)
-    peer = seconds(lambda: [baselines.dtw(query, clip) for query in asked for clip in some]) / share
-    ours = sum(seconds(partial(library.search, like=query), 2) for query in queries)
-    yield row("`Library.search`, warm", "a DTW scan (1 clip in 200 timed)", peer / ours, 1000)
+    ours, peer = in_turn(
+        lambda: [library.search(like=query) for query in queries],
+        lambda: [baselines.dtw(query, clip) for query in asked for clip in some],
+        rounds=10,
+    )
+    yield row("`Library.search`, warm", "a DTW scan (1 clip in 200 timed)", peer / share / ours, 1000)
 
-    flat = window_index(snapshot, exact=True)
-    windows = [vectors.windows[spread(vectors.windows)] for vectors in snapshot.embedder.embed(motions)]
-    ours, peer = (seconds(lambda: [nearest(each, query, 300) for query in windows], 2) for each in (view.windows, flat))  # noqa: B023
-    yield row("its FAISS stage", "an exact flat search", peer / ours, 10)
     exact = Library(library.path)
-    exact._context.view().windows = flat
-    yield row("its top ten clips", "with the exact flat search", _agreement(library, exact, queries), 0.98, "the same")
-    yield row("Peak memory of `index`", "", big.memory / 2**30, 2, "GB", most=True)
+    everything = Section(list(snapshot.shard_frames), clustered=False)
+    flat = {kind: [window_index(snapshot, everything, kind)] for kind in KINDS}
+    exact._context.view().shortlister.indexes = flat.__getitem__
+    # An exact search is timed in float16 and in float32, on one thread and on all, and the fastest counts.
+    (halves,), singles = flat["windows"], faiss.IndexFlatL2(flat["windows"][0].d)
+    singles.add(halves.index.reconstruct_n())
+    windows = [Sketch(Example(motion, snapshot.embedder)).hand_made for motion in motions]
+    ours, *peers = in_turn(
+        *(
+            lambda each=each: [nearest(each, query, 240) for query in windows]
+            for each in (view.window_indexes("windows"), [halves], [singles])
+        ),
+        *(lambda each=each: [each.search(padded(query), 240) for query in windows] for each in (halves, singles)),
+        rounds=3,
+    )
+    yield row("its FAISS stage", "an exact flat search", min(peers) / ours, 10)
+    more = [query for first in range(4) for query in _outside(first)]
+    yield row("its top ten clips", "with the exact flat search", _agreement(library, exact, more), 0.98, "the same")
+
+
+def memory(each: Indexed) -> Row:
+    return row(f"Peak memory of `index`, {each.name}", "", each.memory / 1e9, 2, "GB", most=True)
 
 
 def size(each: Indexed) -> Row:
@@ -193,12 +231,22 @@ def main() -> None:
         )
         unseen = indexed("dancedb", corpus() / "dancedb", work)
         if "scale" in args.only:
-            rows += [*at_scale(big), size(big), size(indexed("bandai2", corpus() / "bandai2", work))]
+            rows += [
+                *starting(big),
+                *searching(big.library),
+                memory(small),
+                memory(big),
+                size(big),
+                size(indexed("bandai2", corpus() / "bandai2", work)),
+            ]
         if "commands" in args.only:
             for name, ratio in time_commands([tiny, unseen, small, big]).items():
                 rows.append(
                     row(f"A warm web search, {name}", "`Library.search`", ratio, 1.5, "times as long", most=True)
                 )
+    if "many" in args.only:
+        write_scale_set(work / "brief", 10 * args.clips, longest=2)
+        rows.append(memory(indexed(f"{10 * args.clips:,} brief clips", work / "brief", work)))
     rows += video(indexed("accad", corpus() / "accad", work).library) if "video" in args.only else []
     print_table("Speed", ("What", "Against", "Result", "Target", ""), rows)
 

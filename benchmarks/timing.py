@@ -5,9 +5,12 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import psutil
 
 from mocapstyle import Library
 
@@ -24,22 +27,31 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
     return min(times)
 
 
-def run(*command: object) -> int:
-    """Run a command, and return its peak memory in bytes where the system tells."""
+def in_turn(*works: Callable[[], object], rounds: int) -> list[float]:
+    """The least time of each. They take turns, so that a busy spell of the machine falls on all alike."""
+    return [min(times) for times in zip(*([seconds(work) for work in works] for _ in range(rounds)), strict=True)]
+
+
+def _start(command: Sequence[object]) -> psutil.Popen:
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    process = subprocess.Popen(
-        list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=environment
-    )
-    peak = 0
-    if hasattr(os, "wait4"):
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode, peak = (
-            os.waitstatus_to_exitcode(status),
-            usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024),
-        )
-    if process.wait():
+    return psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=environment)
+
+
+def run(*command: object) -> None:
+    process = _start(command)
+    process.communicate()
+    if process.returncode:
         sys.exit(f"failed: {' '.join(map(str, command))}")
-    return peak
+
+
+def peak_memory(*command: object) -> int:
+    """Run a command, and return the most bytes that it and its workers held together, looking every 50 ms."""
+    process, peak = _start(command), 0
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
+        time.sleep(0.05)
+    return peak if not process.returncode else sys.exit(f"failed: {' '.join(map(str, command))}")
 
 
 def command_seconds(*command: object, repeats: int = 1) -> float:
@@ -62,6 +74,6 @@ def indexed(name: str, folder: Path, work: Path) -> Indexed:
         if index.exists():
             sys.exit(f"{index} is from an unfinished run; delete it")
         start = time.perf_counter()
-        memory = run(*MOCAPSTYLE, "index", folder, "--index", index, "--device", "cpu")
+        memory = peak_memory(*MOCAPSTYLE, "index", folder, "--index", index, "--device", "cpu")
         record.write_text(json.dumps([time.perf_counter() - start, memory]), encoding="utf-8")
     return Indexed(name, folder, Library(index), *json.loads(record.read_text(encoding="utf-8")))

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ from mocapstyle.store.lock import writer_lock
 from mocapstyle.store.plan import Known, Plan, make_plan, read_known, resolve
 from mocapstyle.store.record import record_plan
 from mocapstyle.store.settled import listing_digest, note_settled, settled_report
+from mocapstyle.store.walk import Walk, walk
 
 if TYPE_CHECKING:
     from mocapstyle.store.ingest import Writer
@@ -101,21 +103,21 @@ def finish(context: Context) -> None:
     context.progress("Preparing search", 1, 1)
 
 
-def _plan(context: Context, paths: Sequence[str]) -> tuple[Plan, IndexReport]:
+def _plan(context: Context, paths: Sequence[str], look: Walk) -> tuple[Plan, IndexReport]:
     known = Known()
     if context.catalog.exists() or not paths:
         with context.catalog.reading() as db:
             known = read_known(db)
-    plan = make_plan(known, paths, context.corrections())
+    plan = make_plan(known, paths, context.corrections(), look)
     again = {job.file.path for job in plan.read}
     moved = sum(len(job.clips) for job in plan.moved if job.file.path not in again)
     skipped = [Skipped(*pair) for pair in plan.skipped.items()]
     return plan, IndexReport(0, moved, plan.unchanged, len(plan.gone), skipped, offline=plan.offline)
 
 
-def update(context: Context, paths: Sequence[str]) -> IndexReport:
+def update(context: Context, paths: Sequence[str], look: Walk = walk) -> IndexReport:
     """For the holder of the writer's lock."""
-    plan, report = _plan(context, paths)
+    plan, report = _plan(context, paths, look)
     with context.catalog.writing() as db:
         record_plan(db, plan)
     if plan.read:
@@ -135,17 +137,18 @@ def _warn_of_idle_corrections(context: Context) -> None:
 
 
 def index(context: Context, paths: Sequence[Path | str], model: Path | str | None, dry_run: bool) -> IndexReport:
-    resolved = [resolve(path) for path in paths]
+    resolved, look = [resolve(path) for path in paths], cache(walk)  # on a share, listing is most of a refresh
     if context.device != "auto":
         choose_device(context.device)
     if dry_run or not context.catalog.exists():
-        plan, report = _plan(context, resolved)  # a wrong path is refused before an index is made for it
+        plan, report = _plan(context, resolved, look)  # a wrong path is refused before an index is made for it
         if dry_run:
             report.added = sum(not job.clips for job in plan.read)
             report.updated += sum(len(job.clips) for job in plan.read)
             report.changes = {job.file.path: "update" if job.clips else "add" for job in plan.read + plan.moved}
             report.changes |= {clip.path: "remove" for clip in plan.gone if clip.path not in report.changes}
             return report
+        del plan
     settings: dict[str, int | str] = {}
     folders = []
     if context.catalog.exists():
@@ -153,7 +156,7 @@ def index(context: Context, paths: Sequence[Path | str], model: Path | str | Non
             settings, folders = read_settings(db), read_folders(db)
     is_whole = all(Path(path).is_dir() for path in resolved) if resolved else all(folder.whole for folder in folders)
     digest = (
-        listing_digest(sorted(resolved or [folder.path for folder in folders]), context.corrections())
+        listing_digest(sorted(resolved or [folder.path for folder in folders]), context.corrections(), look)
         if is_whole
         else None
     )
@@ -172,7 +175,8 @@ def index(context: Context, paths: Sequence[Path | str], model: Path | str | Non
             encoder = adopt_encoder(context.layout, model)
             with context.catalog.writing() as db:
                 set_setting(db, "wanted", encoder)
-        report = update(context, resolved)
+        report = update(context, resolved, look)
+        look.cache_clear()
         finish(context)
         _warn_of_idle_corrections(context)
         if digest:

@@ -49,7 +49,7 @@ def expand(context: Context, paths: Sequence[str]) -> list[str]:
     for path in paths:
         listing = Listing()
         if Path(path).is_dir():
-            walk(path, listing)
+            listing = walk(path)
             if not listing.files:
                 raise MocapError(f"{path} holds no BVH files; check the path")
         for unreadable, reason in listing.unreadable.items():

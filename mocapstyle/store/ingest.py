@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from itertools import groupby
 
 from threadpoolctl import threadpool_limits
 
@@ -103,10 +104,10 @@ class Writer:
 
     def embed_again(self, shards: Sequence[int]) -> None:
         """Give these shards vectors from this model, from their stored poses and beside any other model's."""
-        drafts = ((shard, [self.embedder.draft(motion) for motion in self.shards.motions(shard)]) for shard in shards)
+        drafts = ((shard, [self.embedder.draft(motion)]) for shard in shards for motion in self.shards.motions(shard))
         with threadpool_limits(1), closing(self.embedder.stream(drafts, self.device())) as embedded:
-            for done, (shard, vectors) in enumerate(embedded, start=1):
-                self.shards.write_vectors(shard, self.model.id, vectors)
+            for done, (shard, own) in enumerate(groupby(embedded, lambda item: item[0]), start=1):
+                self.shards.write_vectors(shard, self.model.id, [vectors for _, (vectors,) in own])
                 self.progress("Embedding", done, len(shards))
 
     def merge(self, shards: Sequence[int]) -> None:

@@ -12,7 +12,7 @@ from mocapstyle.errors import MocapError
 from mocapstyle.rig.corrections import Corrections, reader_stamp
 from mocapstyle.store.catalog import FORGOTTEN, Clip, Folder, path_sql, read_clips, read_folders
 from mocapstyle.store.files import file_digest
-from mocapstyle.store.walk import Found, Listing, is_unplugged, walk
+from mocapstyle.store.walk import Found, Listing, Walk, is_unplugged
 
 key = os.path.normcase
 
@@ -70,10 +70,10 @@ def resolve(path: Path | str) -> str:
     return str(path.resolve() if path.is_dir() or path.name in ("", "..") else path.parent.resolve() / path.name)
 
 
-def make_plan(known: Known, paths: Sequence[str], corrections: Corrections) -> Plan:
+def make_plan(known: Known, paths: Sequence[str], corrections: Corrections, walk: Walk) -> Plan:
     """`paths` are resolved files and folders; none means everything known."""
     plan, listing = Plan(), Listing()
-    files = _look(known, paths, plan, listing)
+    files = _look(known, paths, plan, listing, walk)
     plan.skipped = {path: reason for path, reason in listing.unreadable.items() if reason}
     found = {key(file.path): file for file in listing.files}
     below, hidden = prefixes(plan.folders), prefixes([*plan.offline, *listing.unreadable])
@@ -112,7 +112,7 @@ def make_plan(known: Known, paths: Sequence[str], corrections: Corrections) -> P
     return plan
 
 
-def _look(known: Known, paths: Sequence[str], plan: Plan, listing: Listing) -> set[str]:
+def _look(known: Known, paths: Sequence[str], plan: Plan, listing: Listing, walk: Walk) -> set[str]:
     """List the disk. Returns the single files that were looked for."""
     singles = {folder.id: folder for folder in known.folders if not folder.whole}
     if paths:
@@ -133,7 +133,7 @@ def _look(known: Known, paths: Sequence[str], plan: Plan, listing: Listing) -> s
     for top in sorted(set(tops)):
         if not key(top).startswith(prefixes(plan.folders)) and top not in plan.offline:
             plan.folders.append(top)
-            walk(top, listing)
+            listing.add(walk(top))
     for path in files:
         try:
             status = Path(path).stat()

@@ -18,6 +18,7 @@ from mocapstyle.store.walk import Found
 
 BYTES_AHEAD = 512 * 2**20  # of files being read at once
 HEAVY_BYTES = 4 * 2**20
+MAX_CPU_READERS = 6  # each process takes 150 MB
 
 
 @dataclass(eq=False)
@@ -51,8 +52,10 @@ def read_file(file: Found, corrections: Corrections, model: Model) -> tuple[Read
 
 def readers(files: Sequence[Found], device: str) -> int:
     """On a CPU the network needs most of the cores, unless the files are so large that reading is the greater task."""
+    if device != "cpu":
+        return cores()
     is_heavy = sum(file.size for file in files) > HEAVY_BYTES * len(files)
-    return cores() if device != "cpu" or is_heavy else max(cores() // 2, 1)
+    return min(cores() if is_heavy else max(cores() // 2, 1), MAX_CPU_READERS)
 
 
 def uses_processes(files: int, workers: int) -> bool:

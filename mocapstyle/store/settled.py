@@ -9,14 +9,14 @@ import xxhash
 from mocapstyle.results import IndexReport, Skipped
 from mocapstyle.rig.corrections import Corrections, reader_stamp
 from mocapstyle.store.catalog import read_settings, set_setting
-from mocapstyle.store.walk import Listing, walk
+from mocapstyle.store.walk import Listing, Walk
 
 
-def listing_digest(folders: Sequence[str], corrections: Corrections) -> str | None:
+def listing_digest(folders: Sequence[str], corrections: Corrections, walk: Walk) -> str | None:
     """Of all that decides what `index` would do with these folders; None if it cannot all be seen."""
     listing = Listing()
     for folder in folders:
-        walk(folder, listing)
+        listing.add(walk(folder))
     if listing.unreadable or not listing.files:
         return None
     files = "".join([f"{path}\0{size} {time}\0" for path, size, time in listing.files])

@@ -1,6 +1,7 @@
 """Find the BVH files under a folder."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -16,15 +17,22 @@ class Listing:
     files: list[Found] = field(default_factory=list)
     unreadable: dict[str, str] = field(default_factory=dict)  # path to reason; nothing is known about what is below
 
+    def add(self, other: "Listing") -> None:
+        self.files += other.files
+        self.unreadable |= other.unreadable
+
+
+Walk = Callable[[str], Listing]
+
 
 def is_bvh(name: str) -> bool:
     return name[-4:].lower() == ".bvh" and not name.startswith("._")  # macOS leaves ._ files on other systems' disks
 
 
-def walk(top: str, listing: Listing) -> None:
-    """Add all that is below `top`. Links are followed, last, and no folder is entered twice."""
+def walk(top: str) -> Listing:
+    """All that is below `top`. Links are followed, last, and no folder is entered twice."""
     links: list[str] = []
-    pending, seen = [top], set()
+    listing, pending, seen = Listing(), [top], set()
     while pending or links:
         folder = pending.pop() if pending else links.pop()
         if (real := os.path.realpath(folder)) in seen:
@@ -49,6 +57,7 @@ def walk(top: str, listing: Listing) -> None:
             except OSError as error:
                 listing.unreadable[entry.path] = f"cannot be read: {error.strerror}" if is_bvh(entry.name) else ""
         links.sort(reverse=True)
+    return listing
 
 
 def is_unplugged(folder: str) -> bool:
