@@ -39,11 +39,11 @@ for top, _, names in os.walk(sys.argv[1]):
 
 def row(what: str, peer: str, value: float, target: float, unit: str = "times as fast", most: bool = False) -> Row:
     print(what, peer, value, file=sys.stderr)
-    met = value <= target if most else value >= target
+    met, digits = value <= target if most else value >= target, 0 if value >= 100 else 2 + (0.9 < value <= 1)
     return (
         what,
         peer,
-        f"{value:,.{0 if value >= 100 else 3 if unit == 'the same' else 2}f} {unit}",
+        f"{value:,.{digits}f} {unit}",
         f"{'at most ' * most}{target:,g}",
         "met" if met else "MISSED",
     )

@@ -66,6 +66,8 @@ class Library:
         """A writer may delete the files of the generation being read; the next one is then tried."""
         while True:
             view = self._context.view(required)
+            if view.snapshot.outdated:
+                self._context.warn("this index is from an earlier release, so this may be slow; run `mocapstyle index`")
             try:
                 return read(view)
             except DamagedIndexError:

@@ -1,4 +1,7 @@
+import os
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -70,6 +73,23 @@ def test_a_range_is_found_inside_a_long_take(library, long_take):
     hit = library.search(like=save(trimmed(read_bvh(long_take), 1231, 1471), "cut.bvh"))[0]
     assert (hit.path, hit.fps) == (str(long_take), 60)
     assert (hit.start, hit.end) == pytest.approx((1231, 1471), abs=4)
+
+
+@pytest.mark.parametrize("frames", [18, 50])
+def test_a_cut_briefer_than_a_window_is_found_where_it_was_made(library, long_take, frames):
+    hit = library.search(like=save(trimmed(read_bvh(long_take), 1372, 1372 + frames), "cut.bvh"), k=1)[0]
+    assert (hit.path, hit.start) == (str(long_take), pytest.approx(1372, abs=4))
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+def test_a_program_may_fork_after_a_search(indexed):
+    script = """if 1:
+        import os, sys, mocapstyle
+        library = mocapstyle.Library(sys.argv[1])
+        expected = library.search(like="query.bvh")
+        os._exit(os.wait()[1] > 0 if os.fork() else library.search(like="query.bvh") != expected)"""
+    save(make_take(performer="dora"), "query.bvh")
+    assert subprocess.run([sys.executable, "-c", script, indexed.path], timeout=120).returncode == 0
 
 
 def test_with_frames_only_that_range_is_left_out(library, long_take):

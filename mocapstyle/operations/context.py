@@ -13,6 +13,7 @@ from mocapstyle.store.catalog import Catalog, read_settings
 from mocapstyle.store.layout import Layout
 
 if TYPE_CHECKING:
+    from mocapstyle.models.embed import Embedder
     from mocapstyle.operations.view import View
 
 
@@ -23,6 +24,7 @@ class Context:
     workers: int | None  # that read files; None leaves it to the job
     progress: Progress
     warn: Callable[[str], None]
+    embedder: "Embedder | None" = None  # the last one used, whose network may be loaded
     _view: "View | None" = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -53,5 +55,10 @@ class Context:
                 or view.tagging_id != tagging_id()
                 or any(view.snapshot.settings.get(name) != settings.get(name) for name in ("generation", "derivation"))
             ):
-                view = self._view = View(Snapshot(self.catalog, view.snapshot.embedder if view else None))
+                view = self._view = View(Snapshot(self.catalog, self.embedder))
+                self.embedder = view.snapshot.embedder
             return view
+
+    def drop_view(self) -> None:
+        """Let go of its files, as Windows cannot delete one that is mapped."""
+        self._view = None

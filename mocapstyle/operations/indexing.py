@@ -52,8 +52,10 @@ def open_writer(context: Context) -> "Writer":
 
     with context.catalog.reading() as db:
         encoder = str(read_settings(db).get("wanted", ""))
-    embedder = Embedder(encoder_model(context.layout, encoder))
-    writer = Writer(context.catalog, embedder, lambda: choose_device(context.device), context.progress)
+    model = encoder_model(context.layout, encoder)
+    if context.embedder is None or context.embedder.model != model:
+        context.embedder = Embedder(model)
+    writer = Writer(context.catalog, context.embedder, lambda: choose_device(context.device), context.progress)
     switch_model(writer, encoder)
     return writer
 
@@ -81,6 +83,7 @@ def finish(context: Context) -> None:
     from mocapstyle.store.snapshot import Snapshot
     from mocapstyle.store.upkeep import reclaim, sweep
 
+    context.drop_view()
     writer = open_writer(context)
     reclaim(writer)
     view, earlier, checksums = (

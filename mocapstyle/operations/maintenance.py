@@ -71,6 +71,7 @@ def check(context: Context, repair: bool) -> CheckReport:
             if files:
                 set_setting(db, "finished", "")
                 advance(db)
+        context.drop_view()
         for path in files:
             path.unlink(missing_ok=True)
         if lost:

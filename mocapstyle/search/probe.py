@@ -85,7 +85,7 @@ class Probe:
     def _starts(self, row: int, count: int) -> list[int]:
         """The frames of a long take near which the example is likeliest to begin."""
         places: list[int] = []
-        for number in self._poses.numbers[self._poses.owners == row].tolist() if self._poses else ():
+        for number in self._poses.found_in(row) if self._poses else ():
             if all(abs(POSE_HOP * number - each) > 2 * POSE_HOP for each in places):
                 places.append(POSE_HOP * number)
             if len(places) == count:

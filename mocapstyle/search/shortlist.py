@@ -17,8 +17,12 @@ REACH = 4  # vectors asked for, for each clip wanted
 
 class Pool(NamedTuple):
     rows: list[int]  # the best first
-    owners: np.ndarray  # of all the vectors found, the nearest first
+    owners: np.ndarray  # of all the vectors found, in order
     numbers: np.ndarray  # within their clips
+
+    def found_in(self, row: int) -> list[int]:
+        """The numbers of that clip's vectors, the nearest first."""
+        return self.numbers[slice(*self.owners.searchsorted([row, row + 1]))].tolist()
 
 
 class Shortlister:
@@ -49,7 +53,7 @@ class Shortlister:
         # A clip that a query did not find is at least as far as the furthest that it did.
         least = np.repeat(np.where(found >= 0, distances, 0).max(axis=1, keepdims=True), len(rows), axis=1)
         np.minimum.at(least, (np.nonzero(usable)[0], columns), distances[usable])
-        order = np.argsort(distances[usable], kind="stable")
+        order = np.lexsort((distances[usable], columns))
         best = rows[np.argsort(np.sqrt(least).sum(axis=0), kind="stable")[:count]]
         return Pool(best.tolist(), owners[usable][order], found[usable][order] % (1 << WINDOW_BITS))
 
