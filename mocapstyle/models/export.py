@@ -15,6 +15,10 @@ from mocapstyle.models.graph import export_onnx
 from mocapstyle.models.model import FORMAT, Model, is_weight, read_model, read_tensors, weights_digest
 from mocapstyle.models.resnet import Network
 
+# From the image to the end of the first shortcut. Floats here cost a tenth more, and spare most of int8's error.
+_IN_FLOAT = ["/conv1/Conv", "/relu/Relu", "/maxpool/MaxPool"]
+_IN_FLOAT += [f"/layer1/layer1.0/{name}" for name in ("downsample/downsample.0/Conv", "Add", "relu_2/Relu")]
+
 
 def save_model(
     network: Network,
@@ -106,6 +110,7 @@ def _quantised_graph(network: Network, images: np.ndarray) -> bytes:
                 Samples(),
                 quant_format=quantization.QuantFormat.QOperator,
                 op_types_to_quantize=["Conv", "Add", "Relu", "MaxPool", "Transpose", "Unsqueeze", "Squeeze"],
+                nodes_to_exclude=_IN_FLOAT,
                 per_channel=True,
                 activation_type=quantization.QuantType.QUInt8,
                 extra_options={"MinimumRealRange": 1e-4},  # a block that has hardly learnt yet gives only zeros
