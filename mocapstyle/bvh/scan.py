@@ -4,7 +4,7 @@ import numpy as np
 from numba import uint64
 
 from mocapstyle.bvh.limits import MAX_MAGNITUDE
-from mocapstyle.compiled import compiled
+from mocapstyle.compiled import compiled, subroutine
 
 NOT_A_NUMBER = -1
 _POWERS = 10.0 ** np.arange(-60, 61)
@@ -13,7 +13,7 @@ _ONE = np.uint64(1)  # positions are unsigned, which spares a test for negative 
 _DIGITS = 18  # that fit in an integer
 
 
-@compiled()
+@subroutine()
 def _scan_line(text: np.ndarray, start: np.int64, values: np.ndarray, row: np.int64) -> int:
     """Fill `values[row]` from the line at `start`. Returns its count of values, or NOT_A_NUMBER."""
     at, count = uint64(start), 0
@@ -61,7 +61,7 @@ def _scan_line(text: np.ndarray, start: np.int64, values: np.ndarray, row: np.in
         count += 1
 
 
-@compiled()
+@subroutine()
 def _count_plain(line: np.ndarray) -> int:
     """The words in a line that holds only digits, signs and points; else NOT_A_NUMBER. With no branches, the compiler
     does many bytes at once."""

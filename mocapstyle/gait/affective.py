@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mocapstyle.compiled import compiled, plain
+from mocapstyle.compiled import compiled, plain, subroutine
 from mocapstyle.motion.points import between, inner, length, point
 from mocapstyle.motion.skeleton import joints
 
@@ -65,7 +65,7 @@ def affective_features(cycle: np.ndarray, seconds: float) -> np.ndarray:
     return _features(plain(cycle), float(seconds))
 
 
-@compiled(fastmath=True)
+@subroutine(fastmath=True)
 def _corner(cycle: np.ndarray, frame: int, corner: tuple[int, int, int]) -> tuple[float, float]:
     """The dot product of its two sides, and the size of their cross product."""
     a = between(cycle, frame, corner[0], corner[1])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mocapstyle.compiled import compiled, plain
+from mocapstyle.compiled import compiled, plain, subroutine
 from mocapstyle.images.frames import PART
 from mocapstyle.images.statistics import percentiles
 from mocapstyle.motion.motion import Motion
@@ -25,7 +25,7 @@ def extreme_summary(motion: Motion, frames: np.ndarray) -> np.ndarray:
     return percentiles(_measures(plain(motion.pose), frames, plain(flight - median(flight))), (0.02, 0.5, 0.98))
 
 
-@compiled(fastmath=True)
+@subroutine(fastmath=True)
 def _side(pose: np.ndarray, frames: np.ndarray, frame: int, side: int) -> tuple[float, ...]:
     wrist, ankle = point(pose, frame, _WRISTS[side]), point(pose, frame, _ANKLES[side])
     reach = length(minus(wrist, point(pose, frame, _SHOULDERS[side])))
@@ -33,7 +33,7 @@ def _side(pose: np.ndarray, frames: np.ndarray, frame: int, side: int) -> tuple[
     return wrist[1], wrist[2], wrist[1] + frames[frame, _HEIGHT], ankle[1], reach, length(ankle), forearm, thigh
 
 
-@compiled()
+@subroutine()
 def _velocity(frames: np.ndarray, frame: int, bone: int) -> Point:
     """Of one of `frames.BONES`."""
     first = _VELOCITY + 3 * bone

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mocapstyle.compiled import compiled
+from mocapstyle.compiled import compiled, subroutine
 from mocapstyle.images.frames import PART
 from mocapstyle.motion.rotations import quaternions_to_rotvecs
 from mocapstyle.motion.skeleton import NAMES, joints
@@ -33,7 +33,7 @@ def _resting_weights() -> tuple[np.ndarray, np.ndarray]:
 _AT_REST, _SPEAKS_FOR = _resting_weights()
 
 
-@compiled(fastmath=True)
+@subroutine(fastmath=True)
 def _moments(frames: np.ndarray) -> np.ndarray:
     """(4, values): the mean, standard deviation, least and greatest of each column."""
     out = np.zeros((4, frames.shape[1]), np.float32)
@@ -52,7 +52,7 @@ def _moments(frames: np.ndarray) -> np.ndarray:
     return out
 
 
-@compiled(fastmath=True)
+@subroutine(fastmath=True)
 def _swinging(frames: np.ndarray, mean: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each frame's softened swings about the mean pose, as (swings, frames); and as (frames, 5) its softened travel,
     the bones' speed, the height of flight and the jolt."""
@@ -73,14 +73,14 @@ def _swinging(frames: np.ndarray, mean: np.ndarray) -> tuple[np.ndarray, np.ndar
     return swings, series
 
 
-@compiled(fastmath=True)
+@subroutine(fastmath=True)
 def _soft_travel(frame: np.ndarray, scale: float) -> tuple[float, float]:
     side, ahead = frame[_TRAVEL], frame[_TRAVEL + 1]
     size = math.sqrt(side * side + ahead * ahead) + scale
     return side / size, ahead / size
 
 
-@compiled(fastmath=True)
+@subroutine(fastmath=True)
 def _soften(values: np.ndarray, scale: float, weight: float) -> None:
     """In place: keep the direction, and flatten the size above `scale`. How hard a move is done is style."""
     size = 0.0

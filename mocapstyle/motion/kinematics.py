@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mocapstyle.bvh.take import Take
-from mocapstyle.compiled import compiled
+from mocapstyle.compiled import compiled, subroutine
 from mocapstyle.motion.vectors import evenly, median, norm
 
 _BLOCK = 64  # rows posed side by side
@@ -54,7 +54,7 @@ def locate(take: Take, offsets: np.ndarray, rows: np.ndarray, nodes: np.ndarray,
     )
 
 
-@compiled(fastmath=True, inline="always")
+@subroutine(fastmath=True, inline="always")
 def _cos_sin(degrees: float) -> tuple[float, float]:
     """To 1e-7, by a series for the half angle. Unlike the system's functions, it can do several angles at once."""
     half = (degrees / 360 - np.rint(degrees / 360)) * math.pi

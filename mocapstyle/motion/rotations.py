@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mocapstyle.compiled import compiled, plain
+from mocapstyle.compiled import compiled, plain, subroutine
 from mocapstyle.motion.points import Point, point
 from mocapstyle.motion.skeleton import JOINT, NAMES, PARENTS, REST
 from mocapstyle.motion.vectors import cross, norm, unit
@@ -17,7 +17,7 @@ _BLOCK = 64
 Quaternion = tuple[float, float, float, float]
 
 
-@compiled(fastmath=True)
+@subroutine(fastmath=True)
 def _multiply(a: Quaternion, b: Quaternion) -> Quaternion:
     return (
         a[3] * b[0] + a[0] * b[3] + a[1] * b[2] - a[2] * b[1],
@@ -27,7 +27,7 @@ def _multiply(a: Quaternion, b: Quaternion) -> Quaternion:
     )
 
 
-@compiled(fastmath=True)
+@subroutine(fastmath=True)
 def _against_rest(frame: Quaternion, direction: Point, rest: Point) -> Quaternion:
     """The cross and dot products of `rest` with `direction` as seen from `frame`."""
     inverse = (-frame[0], -frame[1], -frame[2], frame[3])
@@ -36,7 +36,7 @@ def _against_rest(frame: Quaternion, direction: Point, rest: Point) -> Quaternio
     return v * z - w * y, w * x - u * z, u * y - v * x, u * x + v * y + w * z
 
 
-@compiled(fastmath=True)
+@subroutine(fastmath=True)
 def _swing(above: Quaternion, direction: Point, rest: Point) -> Quaternion:
     x, y, z, cos = _against_rest(above, direction, rest)
     if cos < -0.999999:  # any half turn will do

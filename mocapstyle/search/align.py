@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mocapstyle.compiled import compiled
+from mocapstyle.compiled import compiled, subroutine
 from mocapstyle.images.frames import PART, REACH, WIDTH, arrays_to_frames, motion_to_frames
 from mocapstyle.images.statistics import DOING_WIDTH, doing_values
 from mocapstyle.motion.halves import bits_of, widen_into
@@ -51,7 +51,7 @@ def _weigh(frames: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return out
 
 
-@compiled(fastmath=True)
+@subroutine(fastmath=True)
 def _squared_distances(query: np.ndarray, candidate: np.ndarray, out: np.ndarray) -> None:
     """From four frames of the query to each of the candidate's. At these sizes it is quicker than a matrix product."""
     for column in range(len(candidate)):
@@ -106,7 +106,7 @@ def _warp(query: np.ndarray, candidate: np.ndarray, restart: float, table: np.nd
     return cost[4:] / rows, began[4:]
 
 
-@compiled(fastmath=True)
+@subroutine(fastmath=True)
 def _unwarped_cost(query: np.ndarray, candidate: np.ndarray) -> float:
     total = 0.0
     for row in range(len(query)):
@@ -117,7 +117,7 @@ def _unwarped_cost(query: np.ndarray, candidate: np.ndarray) -> float:
     return total / len(query)
 
 
-@compiled()
+@subroutine()
 def _match(
     aligner: "Aligner", pose: np.ndarray, heading: np.ndarray, root: np.ndarray, found: np.ndarray, doing: np.ndarray
 ) -> None:
