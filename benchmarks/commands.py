@@ -163,7 +163,7 @@ def time_commands(libraries: Sequence[Indexed]) -> dict[str, float]:
         return " / ".join(f"{time / unit:.2g}" if time < 100 * unit else f"{time / unit:.0f}" for time in pair if time)
 
     rows = [
-        [f"`{name}`" if ":" not in name else name, *(cell(column.get(name, (None, None))) for column in columns)]
+        [name if name.startswith("web") else f"`{name}`", *(cell(column.get(name, (None, None))) for column in columns)]
         for name in columns[0]
     ]
     print_table(

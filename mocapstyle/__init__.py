@@ -5,4 +5,4 @@ from mocapstyle.errors import MocapError
 from mocapstyle.library import Library
 
 __all__ = ["Library", "MocapError", "TrainingOptions"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
