@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import shutil
 import warnings
 from pathlib import Path
 
@@ -79,6 +80,15 @@ def test_three_seconds_come_back_with_their_range(everything, corpus):
             assert (min(hit.end, start + 360) - max(hit.start, start)) / (
                 max(hit.end, start + 360) - min(hit.start, start)
             ) >= 0.9
+
+
+@pytest.mark.parametrize("length", [10, 17, 25, 31])
+def test_a_brief_cut_comes_back_wherever_it_begins(everything, corpus, length):
+    path = next(row["path"] for row in rows(corpus / "dancedb") if read_bvh(row["path"]).frames > 700)
+    copy, rate = shutil.copy(path, "copy.bvh"), round(read_bvh(path).fps / 30)
+    for start in range(400 * rate, 416 * rate, rate):
+        hit = everything.search(like=copy, frames=(start, start + length * rate), k=1)[0]
+        assert (hit.path, hit.start) == (str(path), pytest.approx(start, abs=rate))
 
 
 def test_retargeted_clips_find_their_trials(everything, corpus):

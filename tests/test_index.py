@@ -2,9 +2,10 @@ import json
 import os
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 
+import h5py
 import pytest
 
 from mocapstyle import Library, MocapError
@@ -178,6 +179,32 @@ def test_check_finds_damage_and_repairs_it(small, clips, pattern, damage):
     assert library.check().problems == []
     assert library.search(like=clips / "run.bvh") == expected
     assert keywords(library) == {"walk.bvh": ["hero"]}
+
+
+@pytest.mark.parametrize("pattern", ["000001.h5", "000001.*-*.h5"])
+@pytest.mark.parametrize("removed", [["kick"], ["kick", "punch", "wave"]])
+def test_damage_does_not_outlive_a_repair_by_being_copied(small, clips, tmp_path, pattern, removed):
+    """Removing one clip derives from the shard again; removing three also rewrites it."""
+    (path,) = (small.path / "shards").glob(pattern)
+    with h5py.File(path, "r+") as file:
+        for name in {"pose", "windows", "range"}.intersection(file):
+            file[name][...] = 0
+    for name in removed:
+        (clips / f"{name}.bvh").unlink()
+    with pytest.raises(MocapError, match="check --repair") if len(removed) > 1 else nullcontext():
+        small.index()
+    assert small.check(repair=True).problems
+    fresh = Library(tmp_path / "fresh")
+    fresh.index(clips)
+    for options in ({}, {"by": "style"}, {"frames": (10, 20)}):
+        ours, expected = (each.search(like=clips / "walk.bvh", **options) for each in (small, fresh))
+        assert [hit.score for hit in ours] == pytest.approx([hit.score for hit in expected], abs=1e-3)
+
+
+def test_a_damaged_catalog_is_named(small):
+    (small.path / "catalog.sqlite").write_bytes(b"oops" * 999)
+    with pytest.raises(MocapError, match=r"restore catalog\.sqlite"):
+        small.check(repair=True)
 
 
 def test_tags_survive_lost_poses_while_the_files_are_away(small, clips):

@@ -68,6 +68,8 @@ def check(context: Context, repair: bool) -> CheckReport:
                     "the index's trained model is damaged, so the shipped one takes over; `index --model` sets another"
                 )
                 set_setting(db, "wanted", "")
+            if any(path.parent.name == "shards" for path in files):
+                set_setting(db, "derived", "{}")  # they may have been made from the damage
             if files:
                 set_setting(db, "finished", "")
                 advance(db)

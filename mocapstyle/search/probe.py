@@ -11,13 +11,13 @@ from mocapstyle.choices import BodyPart
 from mocapstyle.images.statistics import split_doing
 from mocapstyle.models.embed import Summaries, stack_summaries, window_gist
 from mocapstyle.models.scaling import gist
-from mocapstyle.motion.vectors import evenly, norm
+from mocapstyle.motion.vectors import norm
 from mocapstyle.parallel import groups
 from mocapstyle.search.align import Match, make_aligner
 from mocapstyle.search.example import Example, Found
 from mocapstyle.search.parts import frame_mask, window_values
 from mocapstyle.search.shortlist import Pool, Shortlister
-from mocapstyle.search.sketch import QUERY_WINDOWS, Sketch, likely_starts
+from mocapstyle.search.sketch import Sketch, likely_starts
 from mocapstyle.store.windows import POSE_HOP, pose_vectors
 
 POOL = 2.5  # clips whose windows are compared, for each that is aligned
@@ -68,7 +68,9 @@ class Probe:
                 return np.flatnonzero(allowed).tolist()
             return self._compare(search("windows", self.sketch.hand_made, allowed, int(POOL * count)).rows)[:count]
         # Single poses find where it was cut from, and windows what else moves as it does.
-        poses = pose_vectors(motion, evenly(0, len(motion) - 1, min(len(motion), QUERY_WINDOWS)))
+        # Its frames are an odd number apart, so that wherever the cut began, one of them is an indexed pose.
+        apart = (max((len(motion) - 1) // (POSE_HOP - 1), 1) - 1) | 1
+        poses = pose_vectors(motion, np.arange(0, len(motion), apart)[:POSE_HOP])
         self._poses = search("poses", poses, allowed, count)
         moving = search("windows", self.sketch.hand_made, allowed, count).rows if self.values is None else []
         in_turn = dict.fromkeys(chain.from_iterable(zip_longest(self._poses.rows, moving)))

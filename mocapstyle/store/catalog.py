@@ -144,7 +144,9 @@ class Catalog:
                 yield db
                 db.execute("COMMIT")
         except sqlite3.DatabaseError as error:
-            raise MocapError(f"cannot use the index at {self.folder}: {error}") from error
+            is_damaged = getattr(error, "sqlite_errorname", "") in ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+            remedy = f"; restore {CATALOG} from a backup" if is_damaged else ""
+            raise MocapError(f"cannot use the index at {self.folder}: {error}{remedy}") from error
 
 
 def read_settings(db: sqlite3.Connection) -> dict[str, int | str]:

@@ -18,7 +18,7 @@ from mocapstyle.store.layout import Layout
 from mocapstyle.store.plan import Job
 from mocapstyle.store.reading import Reading, read_files, readers
 from mocapstyle.store.record import Placer
-from mocapstyle.store.shards import Shards
+from mocapstyle.store.shards import Shards, require_sound
 
 BATCH_FRAMES = 108_000  # an hour of motion, or
 BATCH_FILES = 200  # this many files, is the most that an interruption can lose
@@ -104,6 +104,7 @@ class Writer:
 
     def embed_again(self, shards: Sequence[int]) -> None:
         """Give these shards vectors from this model, from their stored poses and beside any other model's."""
+        require_sound(*map(self.shards.layout.poses, shards))
         drafts = ((shard, [self.embedder.draft(motion)]) for shard in shards for motion in self.shards.motions(shard))
         with threadpool_limits(1), closing(self.embedder.stream(drafts, self.device())) as embedded:
             for done, (shard, own) in enumerate(groupby(embedded, lambda item: item[0]), start=1):
@@ -114,6 +115,8 @@ class Writer:
         """Copy the clips that are still in use into one new shard."""
         with self.catalog.reading() as db:
             clips = [clip for shard in shards for clip in read_clips(db, "shard = ?", shard)]
+        for shard in {clip.shard for clip in clips}:
+            require_sound(self.shards.layout.poses(shard), self.shards.layout.vectors(shard, self.model.id))
         source = Shards(self.shards.layout)  # its maps end with this call
         motions = [source.packed(clip.shard, clip.slot).unpack() for clip in clips]
         shard = self._write_shard(motions, [source.vectors(clip.shard, clip.slot, self.model.id) for clip in clips])

@@ -98,6 +98,13 @@ def is_sound(path: Path) -> bool:
         return False
 
 
+def require_sound(*paths: Path) -> None:
+    """Before new files are made from these, which would give any damage a good checksum."""
+    for path in paths:
+        if not is_sound(path):
+            raise DamagedIndexError(path)
+
+
 def _packed(arrays: Arrays, own: slice, frames: slice = _ALL) -> Packed:
     return Packed(arrays["pose"][own][frames], arrays["heading"][own][frames], arrays["root"][own][frames])
 
