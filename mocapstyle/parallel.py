@@ -7,10 +7,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 A = TypeVar("A")
 B = TypeVar("B")
+_running: set[Future[Any]] = set()
 
 
 def submit_ahead(
@@ -45,7 +46,13 @@ def _spare_threads(process: int) -> Executor:
 
 def aside(work: Callable[..., B], *arguments: object) -> Future[B]:
     """Start on another thread. It pays only for work that lets go of the interpreter, in one long call."""
-    return _spare_threads(os.getpid()).submit(work, *arguments)
+    _running.add(future := _spare_threads(os.getpid()).submit(work, *arguments))
+    future.add_done_callback(_running.discard)
+    return future
+
+
+def running_aside() -> int:
+    return len(_running)
 
 
 def groups(items: Iterable[A], limit: float, weigh: Callable[[A], float]) -> Iterator[list[A]]:

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from mocapstyle import Library, MocapError
 from mocapstyle.demo.generate import make_take
 from mocapstyle.operations import view
-from mocapstyle.store import ingest, shards, upkeep, windows
+from mocapstyle.store import ingest, shards, upkeep, vectors, windows
 from mocapstyle.store.windows import EXACT_FRAMES, SECTION_FRAMES, plan_sections
 from tests.takes import names, save
 
@@ -29,6 +29,7 @@ def split(demo, tmp_path, monkeypatch):
         (windows, "EXACT_FRAMES", 1000),
         (windows, "SECTION_FRAMES", 2100),
         (shards, "_OPEN_FILES", 3),
+        (vectors, "_WORTH_SHARING", 0),
     ):
         monkeypatch.setattr(module, name, value)
     library = Library(tmp_path / "split", device="cpu")

@@ -208,6 +208,19 @@ def test_a_mistyped_term_is_explained(indexed, terms, message):
         indexed.search(terms)
 
 
+def test_hits_show_tags_that_were_changed_since_the_last_search(library, demo):
+    query, other = demo / "synthetic_sad_walk_ada.bvh", Library(library.path)
+    (hit,) = library.search(like=query, k=1)
+    for change, label in (
+        ({"set": {"team": "red"}}, "red"),
+        ({"set": {"team": "blue"}}, "blue"),
+        ({"unset": "team"}, None),
+    ):
+        other.tag(hit.path, **change)
+        assert getattr(library.search(like=query, k=1)[0].tags.get("team"), "label", None) == label
+        assert len(library.search("blue")) == (label == "blue")
+
+
 def test_gait_search_is_among_gaits_only(indexed, demo):
     found = names(indexed.search(like=demo / "synthetic_sad_walk_ada.bvh", by="gait", k=100))
     assert len(found) == 23

@@ -35,7 +35,7 @@ class Browser:
     def hit(self, id: int) -> Hit:
         view = self._context.view()
         clip = self.clip(id)
-        return hits_of(self._context, view, [Found(1.0, view.snapshot.rows[id], 0, clip.length)])[0]
+        return hits_of(view, [Found(1.0, view.snapshot.rows[id], 0, clip.length)])[0]
 
     def tagged(self, id: int) -> TaggedClip:
         view, clip = self._context.view(), self.clip(id)
@@ -94,7 +94,7 @@ class Browser:
             for row in np.argsort(certainty.min(axis=0), kind="stable")[:k].tolist()
             if np.isfinite(certainty[:, row]).any()
         ]
-        hits = hits_of(self._context, view, [Found(1.0, row, 0, table.clips[row].length) for row in rows])
+        hits = hits_of(view, [Found(1.0, row, 0, table.clips[row].length) for row in rows])
         return [(kinds[certainty[:, row].argmin()], hit) for row, hit in zip(rows, hits, strict=True)]
 
     def moods(self, terms: str) -> dict[str, list[int] | list[float] | list[str]]:

@@ -57,6 +57,7 @@ class Context:
             ):
                 view = self._view = View(Snapshot(self.catalog, self.embedder))
                 self.embedder = view.snapshot.embedder
+            view.label_revision = int(settings.get("label_revision", 0))
             return view
 
     def drop_view(self) -> None:

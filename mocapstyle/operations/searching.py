@@ -20,7 +20,6 @@ from mocapstyle.search.motion import search_motion
 from mocapstyle.search.query import Selection, Term, select
 from mocapstyle.search.whole import search_whole
 from mocapstyle.store.catalog import Clip
-from mocapstyle.store.labels import labels_by_clip
 from mocapstyle.store.plan import resolve
 from mocapstyle.store.snapshot import Snapshot
 from mocapstyle.tagging.predict import tags_of
@@ -135,7 +134,7 @@ def search(context: Context, view: View, request: Request) -> list[Hit]:
         asked *= 2
     best = [ranges for ranges in found if ranges[0].row not in hidden][: request.k]
     ordered = sorted((each for ranges in best for each in ranges), key=rank)
-    hits = hits_of(context, view, ordered)
+    hits = hits_of(view, ordered)
     for place, each in enumerate(ordered):
         if each.row in folded:
             hits[place] = replace(hits[place], duplicates=tuple(snapshot.clips[row].path for row in folded[each.row]))
@@ -163,11 +162,9 @@ def duplicates(context: Context, view: View) -> list[DuplicateGroup]:
     return sorted(groups, key=lambda group: group.paths)
 
 
-def hits_of(context: Context, view: View, found: Sequence[Found]) -> list[Hit]:
+def hits_of(view: View, found: Sequence[Found]) -> list[Hit]:
     clips = [view.snapshot.clips[each.row] for each in found]
-    with context.catalog.reading() as db:
-        labels = labels_by_clip(db, [clip.id for clip in clips])
-    hits = []
+    labels, hits = view.labels(clips), []
     for each, clip in zip(found, clips, strict=True):
         tags = tags_of(view.predictions, each.row, labels.get(clip.id, []))
         start, end = clip.timing.to_source(each.start, each.end)

@@ -28,8 +28,8 @@ from mocapstyle.search.manner import MAX_ANCHORS, NAMES, Space, fit_space
 from mocapstyle.search.shortlist import Shortlister
 from mocapstyle.search.table import TagTable
 from mocapstyle.store.arrays import Records, read_records, write_records
-from mocapstyle.store.catalog import Clip, read_settings
-from mocapstyle.store.labels import Label, read_labels
+from mocapstyle.store.catalog import Clip
+from mocapstyle.store.labels import Label, labels_by_clip, read_labels
 from mocapstyle.store.snapshot import SLOT_BITS, Snapshot
 from mocapstyle.store.vectors import exact_index, padded, read_index, write_index
 from mocapstyle.store.windows import KINDS, Section, plan_sections, window_index
@@ -67,6 +67,8 @@ class View:
         self.sections = plan_sections(snapshot.shard_frames, earlier, cluster=writing)
         self._last_taught = noted["taught"] if noted.get("generation") == snapshot.generation and not writing else None
         self._runs = list(groups(snapshot.shard_frames, RUN, lambda shard: 1))
+        self.label_revision = 0  # the latest seen; labels change without a new generation
+        self._labelled: tuple[int, set[int]] = (-1, set())
         self._table: tuple[int, TagTable] | None = None
         self._spaces: dict[By, Space] = {}
         self._indexes: dict[str, list[faiss.Index]] = {}
@@ -148,14 +150,24 @@ class View:
         runs = self._runs if self.snapshot.clips else []
         return gather_predictions([self._tags_file(run).get() for run in runs], self.snapshot.keys)
 
-    def table(self) -> TagTable:
-        """Predictions joined with users' labels, which change without a new generation."""
+    def labels(self, clips: Sequence[Clip]) -> dict[int, list[Label]]:
+        """By clip id. Most clips have none, and then the catalog need not be opened."""
+        revision, ids = self.label_revision, [clip.id for clip in clips]
+        if self._labelled[0] == revision and self._labelled[1].isdisjoint(ids):
+            return {}
         with self.snapshot.catalog.reading() as db:
-            revision = int(read_settings(db)["label_revision"])
-            labels = None if self._table and self._table[0] == revision else read_labels(db)
-        if labels is not None or self._table is None:
-            self._table = revision, TagTable(self.snapshot, self.predictions, labels or [])
-        return self._table[1]
+            if self._labelled[0] != revision:
+                self._labelled = revision, {clip for (clip,) in db.execute("SELECT DISTINCT clip FROM labels")}
+            return labels_by_clip(db, ids)
+
+    def table(self) -> TagTable:
+        """Predictions joined with users' labels."""
+        revision, table = self.label_revision, self._table
+        if table is None or table[0] != revision:
+            with self.snapshot.catalog.reading() as db:
+                labels = read_labels(db)
+            table = self._table = revision, TagTable(self.snapshot, self.predictions, labels)
+        return table[1]
 
     @cached_property
     def _anchors_file(self) -> Derived[Records]:

@@ -86,7 +86,9 @@ class Snapshot:
 
     def clips_at(self, path: str) -> list[Clip]:
         """The clips indexed under this resolved path, or under the file that it links to."""
-        return self.by_path.get(key(path)) or self.by_path.get(key(os.path.realpath(path)), [])
+        if key(path) not in self.by_path and os.path.islink(path):  # noqa: PTH114  (which never raises)
+            path = os.path.realpath(path)
+        return self.by_path.get(key(path), [])
 
     def copies_of(self, path: str) -> list[Clip]:
         """The clips, even missing ones, whose files had the same content as this one."""

@@ -8,10 +8,13 @@ import faiss
 import numpy as np
 
 from mocapstyle.errors import DamagedIndexError
+from mocapstyle.models.device import cores
+from mocapstyle.parallel import aside, running_aside
 from mocapstyle.store.files import publishing
 
-PROBES = 80  # clusters searched
+PROBES = 88  # clusters searched
 TRAINING_VECTORS = 32  # for each cluster
+_WORTH_SHARING = 20_000  # vectors, above which the queries are shared with a core that is free
 _LANES = 16  # FAISS is ten times slower on a width that is not a multiple of this
 
 
@@ -43,7 +46,7 @@ def exact_index(width: int, metric: int = faiss.METRIC_L2) -> faiss.Index:
 def clustered_index(sample: np.ndarray) -> faiss.Index:
     """An empty index, with a cluster for every TRAINING_VECTORS of the sample."""
     width, clusters = sample.shape[1], max(len(sample) // TRAINING_VECTORS, 1)
-    means = faiss.Kmeans(width, clusters, niter=6, seed=0, min_points_per_centroid=1, gpu=faiss.get_num_gpus() > 0)
+    means = faiss.Kmeans(width, clusters, niter=8, seed=0, min_points_per_centroid=1, gpu=faiss.get_num_gpus() > 0)
     means.train(sample)
     centres = faiss.IndexFlatL2(width)
     centres.add(means.centroids)
@@ -57,7 +60,7 @@ def clustered_index(sample: np.ndarray) -> faiss.Index:
 
 @contextmanager
 def _one_thread() -> Iterator[None]:
-    """For this thread only. A few queries are done before OpenMP's threads wake, which then spin on the other cores."""
+    """For this thread only. OpenMP's threads would go on spinning after a search, on cores that the next step needs."""
     threads = faiss.omp_get_max_threads()
     faiss.omp_set_num_threads(1)
     try:
@@ -73,18 +76,27 @@ def nearest(
     the CPU, as a GPU ignores the selection."""
     total = sum(index.ntotal for index in indexes)
     among = total if ids is None else len(ids)
-    count, queries, found = min(count, among), padded(queries), []
-    selector = None if ids is None else faiss.IDSelectorBatch(ids)
-    with _one_thread():
-        for index in indexes:
-            if isinstance(index, faiss.IndexIVF):
-                probes = max(PROBES, 3 * count * index.nlist / index.ntotal) * total / among
-                parameters = faiss.SearchParametersIVF(sel=selector, nprobe=int(min(probes, index.nlist)))
-            else:
-                parameters = faiss.SearchParameters(sel=selector)
-            found.append(index.search(queries, count, params=parameters))
-        distances, numbers = (np.array(part) for part in zip(*found, strict=True))
-        return faiss.merge_knn_results(distances, numbers, indexes[0].metric_type == faiss.METRIC_INNER_PRODUCT)
+    count, selector = min(count, among), None if ids is None else faiss.IDSelectorBatch(ids)
+
+    def search(own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        found = []
+        with _one_thread():
+            for index in indexes:
+                if isinstance(index, faiss.IndexIVF):
+                    probes = max(PROBES, 3 * count * index.nlist / index.ntotal) * total / among
+                    parameters = faiss.SearchParametersIVF(sel=selector, nprobe=int(min(probes, index.nlist)))
+                else:
+                    parameters = faiss.SearchParameters(sel=selector)
+                found.append(index.search(padded(own), count, params=parameters))
+            distances, numbers = (np.array(part) for part in zip(*found, strict=True))
+            return faiss.merge_knn_results(distances, numbers, indexes[0].metric_type == faiss.METRIC_INNER_PRODUCT)
+
+    if not (half := len(queries) // 2) or total < _WORTH_SHARING or running_aside() + 2 > cores():
+        return search(queries)
+    others = aside(search, queries[:half])
+    own = search(queries[half:])
+    distances, numbers = map(np.concatenate, zip(others.result(), own, strict=True))
+    return distances, numbers
 
 
 def match_all(vectors: np.ndarray, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
