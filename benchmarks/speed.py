@@ -193,13 +193,8 @@ def video(library: Library) -> Iterator[Row]:
     )
     times = np.zeros(2)
     for path in sorted((corpus() / "video").iterdir()):
-        times += [
-            command_seconds(*each)
-            for each in (
-                (*MOCAPSTYLE, "search", "--like", path, "--index", library.path),
-                (sys.executable, "-c", alone, path),
-            )
-        ]
+        ours = partial(run, *MOCAPSTYLE, "search", "--like", path, "--index", library.path)
+        times += in_turn(ours, partial(run, sys.executable, "-c", alone, path), rounds=3)
     yield row(
         "`search --like` the three videos",
         "decoding and estimation alone",
