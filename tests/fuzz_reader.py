@@ -1,7 +1,6 @@
 """Fuzz the reader and the rig mapper: `pip install atheris`, then `python -m tests.fuzz_reader -max_total_time=300`."""
 
 # ruff: noqa: E402
-import importlib
 import io
 import os
 import sys
@@ -14,10 +13,10 @@ if __name__ == "__main__":
 
     os.environ.update(NUMBA_BOUNDSCHECK="1", NUMBA_CACHE_DIR=tempfile.mkdtemp())
 
-# The compiled loops are imported first, as Numba cannot read instrumented bytecode.
-importlib.import_module("mocapstyle.bvh.scan")
-importlib.import_module("mocapstyle.motion.kinematics")
-with atheris.instrument_imports(include=["mocapstyle"]) if __name__ == "__main__" else nullcontext():
+# Numba cannot read instrumented bytecode, so the modules with compiled loops are left as they are.
+COMPILED = [f"mocapstyle.{name}" for name in ("bvh.scan", "rig.retarget", "rig.tree")]
+COMPILED += [f"mocapstyle.motion.{name}" for name in ("halves", "kinematics", "motion", "points", "resample")]
+with atheris.instrument_imports(include=["mocapstyle"], exclude=COMPILED) if __name__ == "__main__" else nullcontext():
     from mocapstyle.bvh.read import stream_to_take
     from mocapstyle.rig.load import take_to_characters
 
