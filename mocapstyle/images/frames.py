@@ -27,6 +27,8 @@ _SIZES |= {"height": 1, "turn": 1, "rise": 1}
 _STOPS = np.cumsum(list(_SIZES.values()))
 WIDTH = int(_STOPS[-1])
 PART = {name: slice(stop - size, stop) for (name, size), stop in zip(_SIZES.items(), _STOPS.tolist(), strict=True)}
+# Where those parts begin, for compiled code. The pose comes first, and has as many values as the velocity.
+VELOCITY, TRAVEL, HEIGHT, TURN, RISE = (PART[name].start for name in ("velocity", "travel", "height", "turn", "rise"))
 
 
 def motion_to_frames(motion: Motion, at: np.ndarray | None = None) -> np.ndarray:
@@ -67,7 +69,7 @@ def arrays_to_frames(pose: np.ndarray, heading: np.ndarray, root: np.ndarray, at
             side -= planted * (step[0] * rate + turn * z)
             ahead -= planted * (step[2] * rate - turn * x)
             support += planted
-        out[n, WIDTH - 5], out[n, WIDTH - 4] = side / support, ahead / support
-        out[n, WIDTH - 3], out[n, WIDTH - 2] = -lowest, turn
-        out[n, WIDTH - 1] = (root[after, 1] - root[before, 1]) * rate
+        out[n, TRAVEL], out[n, TRAVEL + 1] = side / support, ahead / support
+        out[n, HEIGHT], out[n, TURN] = -lowest, turn
+        out[n, RISE] = (root[after, 1] - root[before, 1]) * rate
     return out

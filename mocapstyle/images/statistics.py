@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mocapstyle.compiled import compiled, subroutine
-from mocapstyle.images.frames import PART
+from mocapstyle.images.frames import HEIGHT, PART, RISE, TRAVEL, TURN, VELOCITY
 from mocapstyle.motion.rotations import quaternions_to_rotvecs
 from mocapstyle.motion.skeleton import NAMES, joints
 from mocapstyle.motion.timing import FPS
@@ -15,8 +15,7 @@ _SWINGS = np.array([3 * bone + axis for bone in (1, *range(4, 12)) for axis in (
 _COURSE = 9
 DOING_WIDTH = 2 * PART["pose"].stop + len(_SWINGS) * (len(_SWINGS) + 1) // 2 + 15 + _COURSE
 WINDOW_WIDTH = 2 * PART["pose"].stop + 4
-# Where each part of a frame begins. The pose comes first, and has as many values as the velocity.
-_VELOCITY, _ENDS, _TRAVEL, _HEIGHT, _TURN, _RISE = (part.start for part in list(PART.values())[1:])
+_ENDS = PART["ends"].start
 
 
 def _resting_weights() -> tuple[np.ndarray, np.ndarray]:
@@ -60,22 +59,22 @@ def _swinging(frames: np.ndarray, mean: np.ndarray) -> tuple[np.ndarray, np.ndar
     risen = 0.0
     for frame in range(len(frames)):
         own, size, speed = frames[frame], np.float32(0), np.float32(0)
-        for value in range(_VELOCITY):
+        for value in range(VELOCITY):
             size += (own[value] - mean[value]) * (own[value] - mean[value])
-            speed += own[_VELOCITY + value] * own[_VELOCITY + value]
+            speed += own[VELOCITY + value] * own[VELOCITY + value]
         soft = np.float32(1 / (math.sqrt(size) + 0.2))
         for n in range(len(_SWINGS)):
             swings[n, frame] = (own[_SWINGS[n]] - mean[_SWINGS[n]]) * soft
         series[frame, 0], series[frame, 1] = _soft_travel(own, 0.3)
-        risen += own[_RISE] / FPS
-        series[frame, 2], series[frame, 3] = math.sqrt(speed), risen - own[_HEIGHT]
-        series[frame, 4] = abs(own[_RISE] - frames[max(frame - 1, 0), _RISE]) * FPS
+        risen += own[RISE] / FPS
+        series[frame, 2], series[frame, 3] = math.sqrt(speed), risen - own[HEIGHT]
+        series[frame, 4] = abs(own[RISE] - frames[max(frame - 1, 0), RISE]) * FPS
     return swings, series
 
 
 @subroutine(fastmath=True)
 def _soft_travel(frame: np.ndarray, scale: float) -> tuple[float, float]:
-    side, ahead = frame[_TRAVEL], frame[_TRAVEL + 1]
+    side, ahead = frame[TRAVEL], frame[TRAVEL + 1]
     size = math.sqrt(side * side + ahead * ahead) + scale
     return side / size, ahead / size
 
@@ -98,12 +97,12 @@ def doing_values(frames: np.ndarray) -> np.ndarray:
     swings, series = _swinging(frames, mean)
     overall = _moments(series)
     both = np.empty(DOING_WIDTH, np.float32)
-    action, course, at = both[:-_COURSE], both[-_COURSE:], 2 * _VELOCITY
-    for value in range(_VELOCITY):
-        speed = math.sqrt(mean[_VELOCITY + value] ** 2.0 + spread[_VELOCITY + value] ** 2.0)
-        action[value], action[_VELOCITY + value] = speed, spread[value]
-    _soften(action[:_VELOCITY], 0.5, 0.6)
-    _soften(action[_VELOCITY:at], 0.1, 1.0)
+    action, course, at = both[:-_COURSE], both[-_COURSE:], 2 * VELOCITY
+    for value in range(VELOCITY):
+        speed = math.sqrt(mean[VELOCITY + value] ** 2.0 + spread[VELOCITY + value] ** 2.0)
+        action[value], action[VELOCITY + value] = speed, spread[value]
+    _soften(action[:VELOCITY], 0.5, 0.6)
+    _soften(action[VELOCITY:at], 0.1, 1.0)
     for a in range(len(swings)):
         for b in range(a, len(swings)):
             together = np.float32(0)
@@ -112,16 +111,16 @@ def doing_values(frames: np.ndarray) -> np.ndarray:
             action[at], at = 1.4 * together / len(frames), at + 1
     for axis in range(2):
         action[at + axis], action[at + 2 + axis] = overall[0, axis], overall[1, axis]
-        action[at + 4 + axis] = 0.3 * mean[_TRAVEL + axis]
+        action[at + 4 + axis] = 0.3 * mean[TRAVEL + axis]
     for end in range(5):
         action[at + 6 + end] = 1.4 * most[_ENDS + 3 * end + 1]
-    action[-4], action[-3] = least[_HEIGHT], least[_TRAVEL - 2]  # of the pelvis and the head
-    action[-2], action[-1] = 0.3 * math.log(overall[0, 2] + 0.5), 0.2 * math.tanh(mean[_TURN] / 0.4)
+    action[-4], action[-3] = least[HEIGHT], least[TRAVEL - 2]  # of the pelvis and the head
+    action[-2], action[-1] = 0.3 * math.log(overall[0, 2] + 0.5), 0.2 * math.tanh(mean[TURN] / 0.4)
 
     side, ahead = _soft_travel(mean, 0.2)
-    course[0], course[1], course[2], course[3] = 0.5 * mean[_TRAVEL], 0.5 * mean[_TRAVEL + 1], 0.5 * side, 0.5 * ahead
-    course[4], course[5] = 0.35 * math.tanh(mean[_TURN] / 0.4), 0.2 * math.tanh(mean[_TURN] * len(frames) / FPS / 0.8)
-    course[6], course[7] = 0.2 * math.log(spread[_RISE] + 0.08), 0.3 * math.log(overall[1, 3] + 0.01)
+    course[0], course[1], course[2], course[3] = 0.5 * mean[TRAVEL], 0.5 * mean[TRAVEL + 1], 0.5 * side, 0.5 * ahead
+    course[4], course[5] = 0.35 * math.tanh(mean[TURN] / 0.4), 0.2 * math.tanh(mean[TURN] * len(frames) / FPS / 0.8)
+    course[6], course[7] = 0.2 * math.log(spread[RISE] + 0.08), 0.3 * math.log(overall[1, 3] + 0.01)
     course[8] = 0.4 * math.log(overall[0, 4] + 0.7)
     return both
 
@@ -191,13 +190,13 @@ def window_summaries(frames: np.ndarray, columns: np.ndarray) -> np.ndarray:
             for value in range(len(source)):
                 window[frame, value] = source[value]
         moments = _moments(window)
-        mean, spread, swing = moments[0], moments[1], out[n, _VELOCITY : 2 * _VELOCITY]
-        for value in range(_VELOCITY):
+        mean, spread, swing = moments[0], moments[1], out[n, VELOCITY : 2 * VELOCITY]
+        for value in range(VELOCITY):
             out[n, value], swing[value] = 0.5 * mean[value], spread[value]
         _soften(swing, 0.2, 1.0)
-        for value in range(_VELOCITY):
+        for value in range(VELOCITY):
             swing[value] += spread[value]
         side, ahead = _soft_travel(mean, 0.5)
-        out[n, -4], out[n, -3], out[n, -2] = 0.8 * side, 0.8 * ahead, 2 * mean[_HEIGHT]
-        out[n, -1] = 0.3 * math.tanh(mean[_TURN])
+        out[n, -4], out[n, -3], out[n, -2] = 0.8 * side, 0.8 * ahead, 2 * mean[HEIGHT]
+        out[n, -1] = 0.3 * math.tanh(mean[TURN])
     return out

@@ -30,8 +30,7 @@ class CpuEncoder:
 
     def run(self, image: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """(windows, outputs) for the windows of `image` (joints, frames, channels) at `columns` (windows, frames)."""
-        size = -(-len(columns) // -(-len(columns) // self.batch))  # of even batches
-        batches = (columns[first : first + size] for first in range(0, len(columns), size))
+        batches = np.array_split(columns, -(-len(columns) // self.batch))
         return np.concatenate(
             [self._session.run(None, {"images": image_to_windows(image, each)})[0] for each in batches]
         )

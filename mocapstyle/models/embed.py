@@ -5,7 +5,6 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from itertools import accumulate
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
@@ -102,11 +101,6 @@ def _learned(outputs: np.ndarray, model: Model) -> dict[str, np.ndarray]:
     return parts | {"motion": unit(parts["motion"])}
 
 
-def _narrowed(summaries: Summaries) -> Summaries:
-    joined, stops = narrow(np.concatenate(list(summaries.values()))), accumulate(map(len, summaries.values()))
-    return {name: joined[stop - len(summaries[name]) : stop] for name, stop in zip(summaries, stops, strict=True)}
-
-
 def _finish(
     drafts: Sequence[Draft], model: Model, run: Callable[[np.ndarray, np.ndarray], np.ndarray]
 ) -> list[Vectors]:
@@ -120,7 +114,7 @@ def _finish(
         learned = _learned(own, model)
         summaries = draft.summaries | {name: values.mean(axis=0) for name, values in learned.items() if values.size}
         windows = np.concatenate([draft.windows, _LEARNED_SHARE * learned["motion"]], axis=1)
-        vectors.append(Vectors(narrow(windows), _narrowed(summaries)))
+        vectors.append(Vectors(narrow(windows), {name: narrow(values) for name, values in summaries.items()}))
     return vectors
 
 

@@ -7,13 +7,12 @@ from mocapstyle.compiled import compiled, plain
 
 def sample(series: np.ndarray, at: np.ndarray) -> np.ndarray:
     """`series` (frames, ...) at fractional frames `at`, linearly, holding its ends."""
-    rows = sample_rows(plain(series, series.dtype).reshape(len(series), -1), plain(at, np.float64).ravel())
+    rows = _sample(plain(series, series.dtype).reshape(len(series), -1), plain(at, np.float64).ravel())
     return rows.reshape(at.shape + series.shape[1:])
 
 
 @compiled()
-def sample_rows(rows: np.ndarray, at: np.ndarray) -> np.ndarray:
-    """The same for (frames, values) and (n,), in compiled code."""
+def _sample(rows: np.ndarray, at: np.ndarray) -> np.ndarray:
     out = np.empty((len(at), rows.shape[1]), rows.dtype)
     for index in range(len(at)):
         place = min(at[index], len(rows) - 1) if at[index] > 0 else 0.0

@@ -157,18 +157,18 @@ def _drop_unused_folders(db: sqlite3.Connection) -> None:
 def forget(context: Context, path: Path | str, dry_run: bool) -> int:
     source = resolve(path)
     with nullcontext() if dry_run else changing(context, "forget"), context.catalog.writing() as db:
-        folders = read_folders(db)
+        known = read_known(db)
         if above := [
             each.path
-            for each in folders
+            for each in known.folders
             if each.whole and _is_within(source, each.path) and key(each.path) != key(source)
         ]:
             raise MocapError(
                 f"{source} is inside {above[0]}, and would be indexed again; forget that, then index what you want"
             )
-        inner = [(folder.id,) for folder in folders if _is_within(folder.path, source)]
-        clips = [clip for clip in read_clips(db) if _is_within(clip.path, source)]
-        skipped = [each.path for each in read_known(db).refusals if _is_within(each.path, source)]
+        inner = [(folder.id,) for folder in known.folders if _is_within(folder.path, source)]
+        clips = [clip for clip in known.clips if _is_within(clip.path, source)]
+        skipped = [each.path for each in known.refusals if _is_within(each.path, source)]
         if not clips and not inner and not skipped:
             raise MocapError(f"{source} is not in the index; `mocapstyle info` lists the folders")
         if not dry_run:

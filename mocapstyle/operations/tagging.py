@@ -19,7 +19,7 @@ from mocapstyle.store.catalog import Clip
 from mocapstyle.store.files import unused_path
 from mocapstyle.store.labels import KEYWORD, Label, labels_by_clip
 from mocapstyle.store.plan import resolve
-from mocapstyle.store.reading import read_files, readers
+from mocapstyle.store.reading import read_files
 from mocapstyle.store.walk import Found, Listing, walk
 from mocapstyle.tagging.predict import Predictions, measure_of, tags_of
 from mocapstyle.tagging.timeline import timeline
@@ -68,7 +68,7 @@ def _outside(context: Context, view: View, paths: Sequence[str], named: set[str]
     if not files:
         return
     device = choose_device(context.device) if len(files) >= GPU_FILES or context.device != "auto" else "cpu"
-    readings = read_files(files, context.corrections(), snapshot.model, context.workers or readers(files, device))
+    readings = read_files(files, context.corrections(), snapshot.model, context.workers, device)
     done = 0
     for batch in groups(snapshot.embedder.stream(readings, device), 64, lambda item: 1):
         predictions = view.predict(stack_summaries([each.summaries for _, vectors in batch for each in vectors]))

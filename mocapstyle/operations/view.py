@@ -172,7 +172,7 @@ class View:
     @cached_property
     def _anchors_file(self) -> Derived[Records]:
         # Chosen by content, so that the same clips give the same space whatever their names and history.
-        anchors = nsmallest(MAX_ANCHORS, self.snapshot.clips, key=Clip.content.fget)  # type: ignore[attr-defined]
+        anchors = nsmallest(MAX_ANCHORS, self.snapshot.clips, key=lambda clip: clip.content)
 
         def build() -> Records:
             return {"": {name: narrow(values) for name, values in self.snapshot.summaries(anchors, NAMES).items()}}

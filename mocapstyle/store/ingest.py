@@ -16,7 +16,7 @@ from mocapstyle.rig.corrections import Corrections, reader_stamp
 from mocapstyle.store.catalog import Catalog, advance, read_clips, read_settings, retire
 from mocapstyle.store.layout import Layout
 from mocapstyle.store.plan import Job
-from mocapstyle.store.reading import Reading, read_files, readers
+from mocapstyle.store.reading import Reading, read_files
 from mocapstyle.store.record import Placer
 from mocapstyle.store.shards import Shards, require_sound
 
@@ -48,7 +48,7 @@ class Writer:
         files, device = [job.file for job in jobs], self.device()
         with (
             threadpool_limits(1),  # the cores are already shared out
-            closing(read_files(files, corrections, self.model, workers or readers(files, device))) as readings,
+            closing(read_files(files, corrections, self.model, workers, device)) as readings,
             closing(self.embedder.stream(readings, device)) as embedded,
         ):
             for batch in groups(zip(jobs, embedded, strict=True), 1, weigh):

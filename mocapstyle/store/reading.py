@@ -50,7 +50,7 @@ def read_file(file: Found, corrections: Corrections, model: Model) -> tuple[Read
         return Reading(file, reason=f"mocapstyle failed on it ({error!r}); please report this", passing=True), []
 
 
-def readers(files: Sequence[Found], device: str) -> int:
+def _readers(files: Sequence[Found], device: str) -> int:
     """On a CPU the network needs most of the cores, unless the files are so large that reading is the greater task."""
     if device != "cpu":
         return cores()
@@ -64,9 +64,10 @@ def uses_processes(files: int, workers: int) -> bool:
 
 
 def read_files(
-    files: Sequence[Found], corrections: Corrections, model: Model, workers: int
+    files: Sequence[Found], corrections: Corrections, model: Model, workers: int | None, device: str
 ) -> Generator[tuple[Reading, list[Draft]], None, None]:
-    """A result for each file, in order."""
+    """A result for each file, in order. Without `workers`, they are as many as suit the network's `device`."""
+    workers = workers or _readers(files, device)
     work = partial(read_file, corrections=corrections, model=model)
     in_processes = uses_processes(len(files), workers)
     least = BYTES_AHEAD / (16 * workers)
