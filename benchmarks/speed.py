@@ -161,7 +161,7 @@ def searching(library: Library) -> Iterator[Row]:
     everything = Section(list(snapshot.shard_frames), clustered=False)
     flat = {kind: [window_index(snapshot, everything, kind)] for kind in KINDS}
     exact._context.view().shortlister.indexes = flat.__getitem__
-    # An exact search is timed in float16 and in float32, on one thread and on all, and the fastest counts.
+    # An exact search is timed in float16 and in float32, through `nearest` and directly, and the fastest counts.
     (halves,), singles = flat["windows"], faiss.IndexFlatL2(flat["windows"][0].d)
     singles.add(halves.index.reconstruct_n())
     windows = [Sketch(Example(motion, snapshot.embedder)).hand_made for motion in motions]
