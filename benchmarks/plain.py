@@ -12,8 +12,8 @@ import numpy as np
 import torch
 from torchvision.models import resnet50
 
-from mocapstyle.bvh.header import parse_header
-from mocapstyle.bvh.take import Take
+from mocapstyle.formats.bvh.header import parse_header
+from mocapstyle.formats.bvh.take import Take
 from mocapstyle.images.forms import image_to_windows, pose_to_image, window_columns
 from mocapstyle.models.model import read_model
 from mocapstyle.parallel import groups

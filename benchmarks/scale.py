@@ -12,8 +12,8 @@ import numpy as np
 from numba import njit
 
 from benchmarks.corpus import load_set
-from mocapstyle.bvh.take import Skeleton, Take
-from mocapstyle.bvh.write import take_to_text
+from mocapstyle.formats.bvh.take import Skeleton, Take
+from mocapstyle.formats.bvh.write import take_to_text
 from mocapstyle.models.device import cores
 from mocapstyle.motion.edits import edit_rotvecs, random_edits
 from mocapstyle.motion.resample import sample

@@ -10,8 +10,8 @@ import numpy as np
 from sklearn.metrics import f1_score
 
 from benchmarks.corpus import Set, load_set, print_table
-from mocapstyle.bvh.read import read_bvh
 from mocapstyle.choices import Form
+from mocapstyle.formats.bvh.read import read_bvh
 from mocapstyle.images.forms import pose_to_image
 from mocapstyle.models.device import choose_device
 from mocapstyle.motion.kinematics import take_to_positions

@@ -28,6 +28,7 @@ Character = Annotated[
         help="Which character of a file, or person in a video, from 0. People go by prominence.",
     ),
 ]
+Take = Annotated[str | None, typer.Option("--take", metavar="NAME", help="Which take of a file that has several.")]
 
 
 def parse_frames(text: str | None) -> tuple[int | None, int | None] | None:

@@ -9,11 +9,17 @@ class UsageError(MocapError):
     """An argument that can never work, whatever the files hold."""
 
 
-class BvhError(MocapError):
-    """A file that cannot be read as BVH."""
+class FileError(MocapError):
+    """A file that gives no clip."""
+
+    rig = ""  # its rig's id, if it was read that far: a correction to that rig may mend it
 
 
-class NotHumanoidError(MocapError):
+class FormatError(FileError):
+    """A file that cannot be read in the format that its suffix names."""
+
+
+class NotHumanoidError(FileError):
     """A readable file with no human figure in it."""
 
     def __init__(self, reason: str) -> None:
@@ -27,5 +33,5 @@ class DamagedIndexError(MocapError):
         super().__init__(f"{path} is missing or damaged; run `mocapstyle check --repair`")
 
 
-class CorrectionError(MocapError):
+class CorrectionError(FileError):
     """A correction in `rigs.toml` that does not fit its rig. The file is not at fault."""

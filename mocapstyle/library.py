@@ -185,13 +185,21 @@ class Library:
         return evaluate(self._context, _path(labels), kind, _path(output), split, network)
 
     def inspect(
-        self, path: PathLike, *, plot: PathLike | None = None, save: PathLike | None = None, character: int = 0
+        self,
+        path: PathLike,
+        *,
+        plot: PathLike | None = None,
+        save: PathLike | None = None,
+        take: str | None = None,
+        character: int = 0,
     ) -> Inspection:
         """How a file is read and mapped. `plot` names a picture of its source and canonical poses, and `save`
         a new BVH file of the canonical ones."""
         from mocapstyle.operations.inspection import inspect
 
-        return inspect(self._context, path, _path(plot) if plot else None, _path(save) if save else None, character)
+        return inspect(
+            self._context, path, _path(plot) if plot else None, _path(save) if save else None, take, character
+        )
 
     def image(
         self,
@@ -201,11 +209,12 @@ class Library:
         form: str = "quaternion",
         frames: Frames | None = None,
         raw: bool = False,
+        take: str | None = None,
     ) -> None:
         """Draw a clip as the network sees it."""
         from mocapstyle.operations.inspection import image
 
-        image(self._context, path, _path(output), Form(form), frames, raw)
+        image(self._context, path, _path(output), Form(form), frames, raw, take)
 
     def info(self) -> Info:
         from mocapstyle.operations.summary import info

@@ -136,6 +136,8 @@ class Inspection:
     joints: dict[str, str]  # of the first character
     notes: list[str]
     characters: list[dict[str, str]] = field(default_factory=list)  # the joints of each
+    take: str = ""  # the one that is described
+    takes: list[str] = field(default_factory=list)  # the names of all in the file
 
 
 @dataclass(frozen=True)

@@ -17,14 +17,14 @@ if __name__ == "__main__":
 COMPILED = [f"mocapstyle.{name}" for name in ("bvh.scan", "rig.retarget", "rig.tree")]
 COMPILED += [f"mocapstyle.motion.{name}" for name in ("halves", "kinematics", "motion", "points", "resample")]
 with atheris.instrument_imports(include=["mocapstyle"], exclude=COMPILED) if __name__ == "__main__" else nullcontext():
-    from mocapstyle.bvh.read import stream_to_take
+    from mocapstyle.formats.bvh.read import stream_to_take
     from mocapstyle.rig.load import take_to_characters
 
 import numpy as np
 
-from mocapstyle.bvh.write import take_to_text
 from mocapstyle.demo.generate import RIGS, make_take
 from mocapstyle.errors import MocapError
+from mocapstyle.formats.bvh.write import take_to_text
 from mocapstyle.models.embed import hand_made
 
 SEEDS = [take_to_text(make_take(rig=rig, seconds=0.1)).encode() for rig in RIGS.values()]

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from mocapstyle.bvh.read import stream_to_take
-from mocapstyle.bvh.take import Skeleton, Take
-from mocapstyle.bvh.write import write_bvh
+from mocapstyle.formats.bvh.read import stream_to_take
+from mocapstyle.formats.bvh.take import Skeleton, Take
+from mocapstyle.formats.bvh.write import write_bvh
 from mocapstyle.motion.kinematics import base_offsets
 from mocapstyle.motion.resample import sample
 from mocapstyle.rig.load import take_to_characters

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from mocapstyle import __version__
-from mocapstyle.bvh.read import read_bvh
+from mocapstyle.formats.bvh.read import read_bvh
 
 
 def test_the_demo(command):

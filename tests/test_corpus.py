@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from mocapstyle import Library
-from mocapstyle.bvh.read import read_bvh
+from mocapstyle.formats.bvh.read import read_bvh
 from mocapstyle.motion.kinematics import take_to_positions
 from mocapstyle.rig.hints import side
 from tests import takes

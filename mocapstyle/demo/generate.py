@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from mocapstyle.bvh.take import Take
-from mocapstyle.bvh.write import write_bvh
 from mocapstyle.demo.moves import ACTIONS, PERFORMERS, STYLES, animate
 from mocapstyle.export.rigs import Rig, perform
+from mocapstyle.formats.bvh.take import Take
+from mocapstyle.formats.bvh.write import write_bvh
 
 RIGS = {
     "classic": Rig("Hips Chest Neck Head {}Shoulder {}Elbow {}Wrist {}Hip {}Knee {}Ankle {}Toe", scale=39.37, fps=60),

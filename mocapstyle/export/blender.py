@@ -16,10 +16,10 @@ import numpy as np
 import xxhash
 from PIL import Image, ImageDraw
 
-from mocapstyle.bvh.read import read_bvh
-from mocapstyle.bvh.write import write_bvh
 from mocapstyle.errors import MocapError
 from mocapstyle.export.page import SKELETON
+from mocapstyle.formats.bvh.read import read_bvh
+from mocapstyle.formats.bvh.write import write_bvh
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.skeleton import PARENTS
 from mocapstyle.motion.vectors import norm, turn

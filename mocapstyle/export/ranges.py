@@ -1,19 +1,25 @@
-"""Cut a range out of a BVH file, on its own rig."""
+"""Cut a range out of a take, on its own rig."""
 
 from dataclasses import replace
 from pathlib import Path
 
-from mocapstyle.bvh.read import read_bvh
-from mocapstyle.bvh.write import take_to_text
 from mocapstyle.errors import MocapError
+from mocapstyle.formats.bvh.read import read_bvh
+from mocapstyle.formats.bvh.write import take_to_text
+from mocapstyle.rig.corrections import Correction, Corrections
+
+RANGE_SUFFIX = ".bvh"
 
 
-def range_name(path: str, start: int, end: int) -> str:
-    return f"{Path(path).stem}_{start}-{end}.bvh"
+def range_name(path: str, take: str, start: int, end: int) -> str:
+    """A file name for what `cut_range` gives."""
+    return f"{Path(path).stem}_{start}-{end}{RANGE_SUFFIX}"
 
 
-def cut_range(path: str, start: int, end: int) -> bytes:
-    take = read_bvh(path, keep=range(start, end))
-    if not 0 <= start < end <= take.frames or not len(take.values):
+def cut_range(path: str, take: str, start: int, end: int, corrections: Corrections) -> bytes:
+    """Source frames `start` to `end` of a take as a BVH file, at the frame rate that its rig is corrected to."""
+    source = read_bvh(path, keep=range(start, end))
+    if not 0 <= start < end <= source.frames or not len(source.values):
         raise MocapError(f"{path} has no frames {start}:{end}; if it has changed, run `mocapstyle index`")
-    return take_to_text(replace(take, frames=end - start, numbers=take.numbers - start)).encode()
+    fps = corrections.get(source.skeleton.rig, Correction()).fps or source.fps
+    return take_to_text(replace(source, fps=fps, frames=end - start, numbers=source.numbers - start)).encode()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mocapstyle.bvh.take import Skeleton, Take
+from mocapstyle.formats.bvh.take import Skeleton, Take
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.rotations import (
     directions_to_quaternions,

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from mocapstyle.bvh.take import Take
+from mocapstyle.formats.bvh.take import Take
 from mocapstyle.images.draw import new_figure, save_figure
 from mocapstyle.motion.kinematics import take_to_positions
 from mocapstyle.motion.skeleton import NAMES, PARENTS

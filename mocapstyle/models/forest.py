@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mocapstyle.compiled import compiled
-from mocapstyle.models.scaling import chances
+from mocapstyle.models.scaling import softmax
 
 CLIP = 4.0  # standard deviations
 
@@ -47,4 +47,4 @@ class Forest:
         votes = np.zeros((len(x), len(self.classes)), np.float32)
         for leaves in _descend(x, self.roots, self.feature, self.threshold, self.right).T:
             votes += self.votes[leaves]
-        return (votes / votes.sum(axis=1, keepdims=True) + chances(x @ self.weights + self.bias)) / 2
+        return (votes / votes.sum(axis=1, keepdims=True) + softmax(x @ self.weights + self.bias)) / 2

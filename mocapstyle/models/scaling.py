@@ -43,7 +43,7 @@ def squared_distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.maximum(np.einsum("ij,ij->i", a, a)[:, None] + np.einsum("ij,ij->i", b, b) - 2 * (a @ b.T), 0)
 
 
-def chances(scores: np.ndarray, sharpness: float = 1.0) -> np.ndarray:
-    """The softmax of (clips, classes)."""
-    odds = np.exp(sharpness * (scores - scores.max(axis=1, keepdims=True)))
+def softmax(logits: np.ndarray) -> np.ndarray:
+    """(clips, classes) logits to probabilities."""
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
     return odds / odds.sum(axis=1, keepdims=True)

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from mocapstyle.bvh.take import Take
 from mocapstyle.compiled import compiled, subroutine
+from mocapstyle.formats.bvh.take import Take
 from mocapstyle.motion.vectors import evenly, median, norm
 
 _BLOCK = 64  # rows posed side by side

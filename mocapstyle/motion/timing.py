@@ -3,7 +3,10 @@
 import math
 from dataclasses import dataclass
 
+from mocapstyle.errors import MocapError, UsageError
+
 FPS = 30
+Frames = tuple[int | None, int | None]  # source frames as a user gives them: from 0, the end excluded, either open
 
 
 @dataclass(frozen=True)
@@ -24,3 +27,15 @@ class Timing:
         """The canonical frames of a source range; at least one."""
         low = min(max(round(start * FPS / self.fps) - self.first, 0), self.length - 1)
         return low, min(max(math.ceil(end * FPS / self.fps) - self.first, low + 1), self.length)
+
+
+def check_frames(frames: Frames, timing: Timing, path: str) -> tuple[int, int]:
+    """A range of source frames, with open ends filled in."""
+    start, end = frames[0] or 0, timing.frames if frames[1] is None else frames[1]
+    if start < 0 or (frames[1] is not None and end <= start):
+        raise UsageError(f"frames {start}:{end} hold nothing; give START:END with 0 <= START < END, such as 120:210")
+    if end > timing.frames or start >= timing.frames:
+        raise MocapError(
+            f"frames {start}:{end} lie beyond {path}, which has {timing.frames} frames; choose within 0:{timing.frames}"
+        )
+    return start, end

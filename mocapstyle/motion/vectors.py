@@ -53,3 +53,9 @@ def median(values: np.ndarray) -> np.ndarray:
 def evenly(first: int, last: int, count: int) -> np.ndarray:
     """`count` whole numbers from `first` to `last`."""
     return np.rint(np.arange(count) * ((last - first) / max(count - 1, 1)) + first).astype(np.int64)
+
+
+def to_float16(values: np.ndarray) -> np.ndarray:
+    """As poses and vectors are stored. A value beyond the range becomes the largest float16, not infinity."""
+    largest = np.finfo(np.float16).max
+    return np.clip(values, -largest, largest).astype(np.float16)

@@ -7,14 +7,14 @@ import numpy as np
 from mocapstyle.errors import MocapError
 from mocapstyle.export.ranges import cut_range
 from mocapstyle.motion.motion import Motion
-from mocapstyle.motion.timing import Timing
+from mocapstyle.motion.timing import Frames, Timing, check_frames
 from mocapstyle.operations.context import Context
-from mocapstyle.operations.loading import load_character
+from mocapstyle.operations.loading import load_named
 from mocapstyle.operations.searching import hits_of
 from mocapstyle.operations.tagging import Subject, describe
 from mocapstyle.results import Hit, TaggedClip
 from mocapstyle.search.align import make_aligner
-from mocapstyle.search.example import Found, Frames, check_frames
+from mocapstyle.search.example import Found
 from mocapstyle.search.query import parse_terms, select
 from mocapstyle.store.catalog import Clip
 from mocapstyle.store.labels import read_labels
@@ -49,7 +49,7 @@ class Browser:
     def motion(self, source: Source, frames: Frames = (None, None), character: int = 0) -> tuple[Motion, Timing]:
         """The canonical motion of these source frames, and the whole clip's timing."""
         if isinstance(source, Path):
-            loaded = load_character(self._context, source, character)
+            loaded = load_named(self._context, source, character=character)
             return loaded.motion[
                 slice(*loaded.timing.from_source(*check_frames(frames, loaded.timing, source.name)))
             ], loaded.timing
@@ -60,7 +60,7 @@ class Browser:
     def cut(self, id: int, frames: Frames) -> bytes:
         """A range of an indexed clip as BVH, on its own rig."""
         clip = self.clip(id)
-        return cut_range(clip.path, *check_frames(frames, clip.timing, clip.path))
+        return cut_range(clip.path, "", *check_frames(frames, clip.timing, clip.path), self._context.corrections())
 
     @staticmethod
     def align(query: Motion, hit: Motion, mirrored: bool) -> list[float]:

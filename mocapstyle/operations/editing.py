@@ -6,12 +6,12 @@ from pathlib import Path
 
 from mocapstyle.errors import MocapError, UsageError
 from mocapstyle.export.tags import read_exported
+from mocapstyle.motion.timing import Frames, check_frames
 from mocapstyle.operations.context import Context
 from mocapstyle.operations.indexing import changing
 from mocapstyle.operations.tagging import expand
 from mocapstyle.operations.teaching import not_indexed, rows_to_labels
 from mocapstyle.results import ImportReport, Skipped
-from mocapstyle.search.example import Frames, check_frames
 from mocapstyle.store.labels import remove_labels, write_labels
 from mocapstyle.store.plan import resolve
 from mocapstyle.tagging.locate import locate_rows

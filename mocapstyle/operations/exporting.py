@@ -62,11 +62,11 @@ def save_ranges(context: Context, hits: Sequence[Hit], folder: Path) -> list[Pat
     saved = []
     for hit in hits:
         try:
-            data = cut_range(hit.path, hit.start, hit.end)
+            data = cut_range(hit.path, "", hit.start, hit.end, context.corrections())
         except (OSError, MocapError) as error:
             context.warn(f"skipped {hit.path}: {getattr(error, 'strerror', error)}")
             continue
-        saved.append(unused_path(folder / range_name(hit.path, hit.start, hit.end)))
+        saved.append(unused_path(folder / range_name(hit.path, "", hit.start, hit.end)))
         saved[-1].write_bytes(data)
     if hits and not saved:
         raise MocapError("none of the hits' files could be read; run `mocapstyle index`")

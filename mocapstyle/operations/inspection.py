@@ -4,19 +4,18 @@ from pathlib import Path
 
 import numpy as np
 
-from mocapstyle.bvh.write import write_bvh
 from mocapstyle.choices import Form
 from mocapstyle.errors import MocapError, NotHumanoidError
 from mocapstyle.export.rigs import motion_to_take
+from mocapstyle.formats.bvh.write import write_bvh
 from mocapstyle.images.frames import PART, motion_to_frames
 from mocapstyle.motion.motion import Motion
-from mocapstyle.motion.timing import FPS
+from mocapstyle.motion.timing import FPS, Frames, check_frames
 from mocapstyle.motion.vectors import norm
 from mocapstyle.operations.context import Context
-from mocapstyle.operations.loading import load_character
+from mocapstyle.operations.loading import load_named
 from mocapstyle.results import Inspection
 from mocapstyle.rig.load import explain, read_take, require_file, take_to_characters
-from mocapstyle.search.example import Frames, check_frames
 from mocapstyle.video import is_video
 
 
@@ -55,7 +54,9 @@ def _inspect_video(path: Path, plot: Path | None, save: Path | None, person: int
     )
 
 
-def inspect(context: Context, file: Path | str, plot: Path | None, save: Path | None, character: int) -> Inspection:
+def inspect(
+    context: Context, file: Path | str, plot: Path | None, save: Path | None, take_name: str | None, character: int
+) -> Inspection:
     path, corrections = require_file(file), context.corrections()
     if save and save.exists():
         raise MocapError(f"{save} already exists; name another file")
@@ -94,18 +95,20 @@ def inspect(context: Context, file: Path | str, plot: Path | None, save: Path | 
 
         plot_mapping(take, characters, plot)
     if save:
-        write_bvh(motion_to_take(load_character(context, path, character).motion), save)
+        write_bvh(motion_to_take(load_named(context, path, character=character).motion), save)
     joints = [{name: take.skeleton.label(node) for name, node in each.joints.items()} for each in characters]
     return Inspection(
         str(path), take.frames, first.timing.fps, rig, True, first.up, joints[0], list(dict.fromkeys(notes)), joints
     )
 
 
-def image(context: Context, file: Path | str, output: Path, form: Form, frames: Frames | None, raw: bool) -> None:
+def image(
+    context: Context, file: Path | str, output: Path, form: Form, frames: Frames | None, raw: bool, take: str | None
+) -> None:
     from mocapstyle.images.draw import save_chart, save_pixels
     from mocapstyle.images.forms import pose_to_image
 
-    character = load_character(context, file, 0)
+    character = load_named(context, file, take)
     timing = character.timing
     start, end = timing.from_source(*check_frames(frames or (None, None), timing, str(file)))
     pixels = pose_to_image(character.motion.pose[start:end], form)

@@ -10,12 +10,13 @@ import numpy as np
 from mocapstyle.choices import BodyPart, By
 from mocapstyle.errors import MocapError, UsageError
 from mocapstyle.gait.typical import has_gait
+from mocapstyle.motion.timing import Frames, check_frames
 from mocapstyle.operations.context import Context
-from mocapstyle.operations.loading import load_character
+from mocapstyle.operations.loading import load_named
 from mocapstyle.operations.view import View
 from mocapstyle.results import DuplicateGroup, Hit
 from mocapstyle.search.duplicates import RELATIONS, find_links, group_links
-from mocapstyle.search.example import Example, Found, Frames, check_frames
+from mocapstyle.search.example import Example, Found
 from mocapstyle.search.motion import search_motion
 from mocapstyle.search.query import Selection, Term, select
 from mocapstyle.search.whole import search_whole
@@ -69,7 +70,7 @@ def load_example(
         motion, timing = snapshot.motion(clips[character]), clips[character].timing
     else:
         snapshot.embedder.prepare()
-        loaded = load_character(context, path, character)
+        loaded = load_named(context, path, character=character)
         motion, timing = loaded.motion, loaded.timing
     own = tuple(clip.id for clip in _same_file(snapshot, path) if clip.character == character)
     if frames is None:

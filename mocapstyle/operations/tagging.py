@@ -11,7 +11,7 @@ from mocapstyle.models.embed import Summaries, stack_summaries
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.timing import Timing
 from mocapstyle.operations.context import Context
-from mocapstyle.operations.loading import load_character
+from mocapstyle.operations.loading import load_named
 from mocapstyle.operations.view import View
 from mocapstyle.parallel import groups
 from mocapstyle.results import Span, TaggedClip
@@ -110,7 +110,7 @@ def subjects(context: Context, view: View, paths: Sequence[Path | str], only: in
     waiting = next(outside, None)
     for path in files:
         if is_video(path):
-            person = load_character(context, path, only or 0)
+            person = load_named(context, path, character=only or 0)
             summaries = snapshot.embedder.embed([person.motion])[0].summaries
             yield Subject(
                 path,

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from mocapstyle.errors import MocapError, UsageError
+from mocapstyle.motion.timing import check_frames
 from mocapstyle.operations.context import Context
 from mocapstyle.operations.indexing import changing, update
 from mocapstyle.results import Skipped, TaughtKind, TeachReport
-from mocapstyle.search.example import check_frames
 from mocapstyle.store.catalog import advance, read_clips
 from mocapstyle.store.labels import KEYWORD, Label, read_labels, write_labels
 from mocapstyle.tagging.locate import locate_rows

@@ -14,9 +14,9 @@ from mocapstyle.images.forms import pose_to_image
 from mocapstyle.models.device import choose_device
 from mocapstyle.models.model import read_model
 from mocapstyle.motion.motion import Motion
+from mocapstyle.motion.timing import check_frames
 from mocapstyle.operations.context import Context
 from mocapstyle.rig.load import load_characters
-from mocapstyle.search.example import check_frames
 from mocapstyle.store.catalog import read_clips
 from mocapstyle.store.files import file_digest
 from mocapstyle.tagging.locate import locate_rows

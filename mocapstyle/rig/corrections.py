@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from mocapstyle.bvh.limits import MAX_FPS, MIN_FPS
 from mocapstyle.errors import MocapError
+from mocapstyle.formats.bvh.limits import MAX_FPS, MIN_FPS
 
 FILE_NAME = "rigs.toml"
 READER_VERSION = 1  # raise it when a file would give another motion; indexes then read their files again

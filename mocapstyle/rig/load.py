@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from mocapstyle.bvh.header import Header
-from mocapstyle.bvh.limits import MAX_SECONDS
-from mocapstyle.bvh.read import read_bvh
-from mocapstyle.bvh.take import Take
-from mocapstyle.errors import BvhError, MocapError
+from mocapstyle.errors import FormatError, MocapError
+from mocapstyle.formats.bvh.header import Header
+from mocapstyle.formats.bvh.limits import MAX_SECONDS
+from mocapstyle.formats.bvh.read import read_bvh
+from mocapstyle.formats.bvh.take import Take
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.timing import FPS, Timing
 from mocapstyle.rig.body import find_bodies
+from mocapstyle.rig.canonicalise import body_to_motion
 from mocapstyle.rig.corrections import Correction, Corrections
-from mocapstyle.rig.retarget import body_to_motion
 from mocapstyle.rig.tree import Tree
 from mocapstyle.rig.up import find_up
 
@@ -40,7 +40,7 @@ def take_to_characters(take: Take, corrections: Corrections) -> list[Character]:
     correction = corrections.get(take.skeleton.rig, Correction())
     fps = correction.fps or take.fps
     if take.frames > MAX_SECONDS * fps:
-        raise BvhError(f"at {fps:g} fps the take is longer than the limit of {MAX_SECONDS // 3600} hours")
+        raise FormatError(f"at {fps:g} fps the take is longer than the limit of {MAX_SECONDS // 3600} hours")
     tree = Tree(take)
     characters = []
     for body in find_bodies(tree, correction.joints):
@@ -72,6 +72,6 @@ def require_file(path: Path | str) -> Path:
 
 
 def explain(path: Path, error: MocapError) -> MocapError:
-    remedy = "export it again or choose another file" if isinstance(error, BvhError) else "see `mocapstyle inspect`"
+    remedy = "export it again or choose another file" if isinstance(error, FormatError) else "see `mocapstyle inspect`"
     error.args = (f"{path}: {error}; {remedy}",)
     return error

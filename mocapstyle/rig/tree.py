@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from mocapstyle.bvh.take import Take
 from mocapstyle.compiled import compiled
+from mocapstyle.formats.bvh.take import Take
 from mocapstyle.motion import points
 from mocapstyle.motion.kinematics import base_offsets, locate, spread_rows
 from mocapstyle.motion.vectors import angle, norm, unit

@@ -9,7 +9,7 @@ import numpy as np
 from mocapstyle.gait.facts import facts_of
 from mocapstyle.models.embed import Summaries
 from mocapstyle.models.model import Model
-from mocapstyle.models.scaling import chances
+from mocapstyle.models.scaling import softmax
 from mocapstyle.models.weights import stock_enabled
 from mocapstyle.results import Tag
 from mocapstyle.store.arrays import Records
@@ -30,7 +30,7 @@ def predict(summaries: Summaries, taggers: dict[str, Tagger], model: Model) -> P
         return Predictions({}, {})
     guesses, measures = shipped_stock().predict(summaries) if stock_enabled() else ({}, {})
     if model.classes:
-        confidence = chances(summaries["classes"]).max(axis=1)
+        confidence = softmax(summaries["classes"]).max(axis=1)
         guesses[model.kind] = Guesses(
             model.classes, summaries["classes"].argmax(axis=1), confidence, confidence >= SURE
         )

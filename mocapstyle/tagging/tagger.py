@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mocapstyle.models.embed import Summaries, pick
-from mocapstyle.models.scaling import Recipe, Scaling, chances, fit_scaling, join
+from mocapstyle.models.scaling import Recipe, Scaling, fit_scaling, join, softmax
 from mocapstyle.motion.vectors import unit
 
 # Whether a kind of label is about manner or about action is decided by which fits held-out clips better.
@@ -62,7 +62,7 @@ class Tagger:
     def guess(self, summaries: Summaries) -> Guesses:
         scores, familiarity = self.judge(summaries)
         known = 0.5 + 0.5 * np.tanh((familiarity / self.usual - STRANGER) / 0.15) if self.usual else 1
-        confidence = chances(scores, self.sharpness).max(axis=1) * known
+        confidence = softmax(scores * self.sharpness).max(axis=1) * known
         return Guesses(self.classes, scores.argmax(axis=1), confidence, confidence >= SURE)
 
 
@@ -136,7 +136,7 @@ def _sharpness(scores: np.ndarray, truth: np.ndarray) -> float:
     doubt = 1 / (len(truth) + 2)  # a few right answers do not prove certainty
 
     def loss(sharpness: float) -> float:
-        right = np.clip(chances(scores, sharpness)[np.arange(len(truth)), truth], 1e-6, 1 - 1e-6)
+        right = np.clip(softmax(scores * sharpness)[np.arange(len(truth)), truth], 1e-6, 1 - 1e-6)
         return -float(((1 - doubt) * np.log(right) + doubt * np.log(1 - right)).mean())
 
     return min(np.geomspace(1, 40, 25).tolist(), key=loss)

@@ -120,7 +120,7 @@ def create_app(library: Library, uploads: Path, token: str | None = None) -> Fas
 
     @app.get("/api/clips/{id}/bvh")
     def download(id: int, start: int, end: int) -> Response:
-        data, name = browser.cut(id, (start, end)), quote(range_name(browser.clip(id).path, start, end))
+        data, name = browser.cut(id, (start, end)), quote(range_name(browser.clip(id).path, "", start, end))
         return Response(
             data,
             media_type="application/octet-stream",

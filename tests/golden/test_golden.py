@@ -38,6 +38,8 @@ def test_tags_and_facts(answers):
     assert answers["tags"].keys() == PINNED["tags"].keys()
     for name, pinned in PINNED["tags"].items():
         present = answers["tags"][name]
-        assert present["facts"] == pytest.approx(pinned["facts"], abs=TOLERANCE, rel=1e-3), name
+        for fact, value in pinned["facts"].items():
+            expected = pytest.approx(value, abs=TOLERANCE, rel=1e-3) if isinstance(value, float) else value
+            assert present["facts"][fact] == expected, (name, fact)
         for kind, (guess, confidence) in pinned["guesses"].items():
             assert present["guesses"][kind] == [guess, pytest.approx(confidence, abs=TOLERANCE)], (name, kind)

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mocapstyle.bvh import limits, read
-from mocapstyle.bvh.write import take_to_text
 from mocapstyle.demo.generate import RIGS, make_take
-from mocapstyle.errors import BvhError
+from mocapstyle.errors import FormatError
+from mocapstyle.formats.bvh import limits, read
+from mocapstyle.formats.bvh.write import take_to_text
 from mocapstyle.motion.kinematics import take_to_positions
 from mocapstyle.rig.load import read_take
 from tests.fuzz_reader import SEEDS, read_anything
@@ -129,7 +129,7 @@ def test_a_cut_off_last_row_is_left_out():
 
 def test_rows_padded_with_zeros_are_read_but_other_extra_columns_are_ambiguous():
     assert tips(re.sub(r"(?m)^([-\d].*)", r"\1 0 0", TINY)) == pytest.approx(np.array(TIPS), abs=1e-5)
-    with pytest.raises(BvhError, match="line 19: the row has 10 values, but the hierarchy has 9"):
+    with pytest.raises(FormatError, match="line 19: the row has 10 values, but the hierarchy has 9"):
         parse(re.sub(r"(?m)^([-\d].*)", r"\1 7", TINY))
 
 
@@ -156,14 +156,14 @@ def test_rows_padded_with_zeros_are_read_but_other_extra_columns_are_ambiguous()
     ids=lambda value: value if len(value) < 60 and isinstance(value, str) else "",
 )
 def test_refusals_name_their_cause(text, reason):
-    with pytest.raises(BvhError, match=reason):
+    with pytest.raises(FormatError, match=reason):
         parse(text)
 
 
 def test_a_file_beyond_the_size_limit_is_refused_unread(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_FILE_BYTES", 100)
     (tmp_path / "big.bvh").write_text(TINY)
-    with pytest.raises(BvhError, match="larger than the limit"):
+    with pytest.raises(FormatError, match="larger than the limit"):
         read.read_bvh(tmp_path / "big.bvh")
 
 

@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mocapstyle import Library, MocapError
-from mocapstyle.bvh.read import read_bvh
 from mocapstyle.demo.generate import RIGS, make_take
 from mocapstyle.demo.moves import ACTIONS, PERFORMERS, STYLES
 from mocapstyle.errors import UsageError
+from mocapstyle.formats.bvh.read import read_bvh
 from mocapstyle.store import windows
 from tests import takes
 from tests.takes import Rigger, joined, mirrored, names, save, trimmed

@@ -235,7 +235,7 @@ def test_a_new_model_or_reader_upgrades_the_index_with_its_tags(library, demo, m
 
 def test_an_index_of_format_1_opens_whole(tmp_path):
     """Every later release must pass this with the same files. Their clips were in /mocap, which is now offline."""
-    library = Library(shutil.copytree(Path(__file__).with_name("format1"), tmp_path / "old"))
+    library = Library(shutil.copytree(Path(__file__).parents[1] / "format1", tmp_path / "old"))
     query = save(make_take("run", "sad"), "query.bvh")
     for _ in ("as stored", "after an upgrade"):
         assert names(library.search(like=query, k=1)) == ["sad_run"]

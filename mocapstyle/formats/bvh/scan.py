@@ -3,8 +3,8 @@
 import numpy as np
 from numba import uint64
 
-from mocapstyle.bvh.limits import MAX_MAGNITUDE
 from mocapstyle.compiled import compiled, subroutine
+from mocapstyle.formats.bvh.limits import MAX_MAGNITUDE
 
 NOT_A_NUMBER = -1
 _POWERS = 10.0 ** np.arange(-60, 61)

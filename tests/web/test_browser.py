@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from mocapstyle.bvh.read import read_bvh
+from mocapstyle.formats.bvh.read import read_bvh
 
 NASTY = '<img src=x onerror="document.title=1"><!--<script>'
 expect.set_options(timeout=30_000)

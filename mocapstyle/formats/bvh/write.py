@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mocapstyle.bvh.take import CHANNELS, Skeleton, Take
+from mocapstyle.formats.bvh.take import CHANNELS, Skeleton, Take
 
 
 def write_bvh(take: Take, path: Path | str) -> None:

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from PIL import Image
 from scipy.spatial.transform import Rotation
 
-from mocapstyle.bvh.take import Skeleton, Take
 from mocapstyle.choices import Form
 from mocapstyle.demo.generate import make_take
 from mocapstyle.export.rigs import motion_to_take
+from mocapstyle.formats.bvh.take import Skeleton, Take
 from mocapstyle.images.forms import pose_to_image, window_columns
 from mocapstyle.motion import rotations
 from mocapstyle.motion.halves import narrow, widen

@@ -6,9 +6,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from mocapstyle.bvh import limits
-from mocapstyle.bvh.take import CHANNELS, Skeleton
-from mocapstyle.errors import BvhError
+from mocapstyle.errors import FormatError
+from mocapstyle.formats.bvh import limits
+from mocapstyle.formats.bvh.take import CHANNELS, Skeleton
 
 _CODES = {name.lower(): code for code, name in enumerate(CHANNELS)}
 _START = re.compile(r"^[ \t]*(?:hierarchy[ \t]*$|(?:hierarchy[ \t]+)?root\b)", re.I | re.M)
@@ -37,30 +37,34 @@ class Header:
 def parse_header(data: bytes) -> Header:
     """Read the header at the start of `data`, whose lines end in LF."""
     if not data.strip():
-        raise BvhError("the file is empty")
+        raise FormatError("the file is empty")
     if b"\0" in data[:1024]:
-        raise BvhError("the file is not BVH text but binary (such as FBX or a video) or UTF-16")
+        raise FormatError("the file is not BVH text but binary (such as FBX or a video) or UTF-16")
     motion = _MOTION.search(data, 0, limits.MAX_HEADER_BYTES)
     if motion is None:
         if not re.search(rb"(?i)hierarchy|root", data[:4096]):
-            raise BvhError("not a BVH file: it has no HIERARCHY")
+            raise FormatError("not a BVH file: it has no HIERARCHY")
         if len(data) > limits.MAX_HEADER_BYTES:
-            raise BvhError(f"no MOTION section in the first {limits.MAX_HEADER_BYTES >> 20} MB, the limit for a header")
-        raise BvhError("no MOTION section: the file holds a skeleton only, or was cut off")
+            raise FormatError(
+                f"no MOTION section in the first {limits.MAX_HEADER_BYTES >> 20} MB, the limit for a header"
+            )
+        raise FormatError("no MOTION section: the file holds a skeleton only, or was cut off")
     skeleton = _parse_skeleton(data[: motion.start() + 1])
     timing = _TIMING.match(data, motion.end())
     line = data.count(b"\n", 0, (timing or motion).end()) + 1
     if timing is None:
-        raise BvhError(f"line {line}: MOTION is not followed by Frames and Frame Time")
+        raise FormatError(f"line {line}: MOTION is not followed by Frames and Frame Time")
     seconds = _number(timing[2].decode(errors="replace"), f"line {line}: Frame Time")
     if not 1 / limits.MAX_FPS <= seconds <= 1 / limits.MIN_FPS:
-        raise BvhError(
+        raise FormatError(
             f"line {line}: Frame Time {seconds:g} is outside the limits of {limits.MIN_FPS} to {limits.MAX_FPS} "
             "frames a second"
         )
     declared = _number(timing[1].decode(errors="replace"), "Frames") if timing[1] else None
     if declared is not None and not 0 <= declared <= limits.MAX_SECONDS * limits.MAX_FPS:
-        raise BvhError(f"Frames claims {declared:.0f} frames, beyond the limit of {limits.MAX_SECONDS // 3600} hours")
+        raise FormatError(
+            f"Frames claims {declared:.0f} frames, beyond the limit of {limits.MAX_SECONDS // 3600} hours"
+        )
     return Header(skeleton, _frame_rate(seconds), None if declared is None else int(declared), timing.end())
 
 
@@ -76,9 +80,9 @@ def _number(text: str, what: str) -> float:
     try:
         value = float(text.rstrip(",;").replace(",", "."))
     except ValueError:
-        raise BvhError(f"{what} is {text[:20]!r}, not a number") from None
+        raise FormatError(f"{what} is {text[:20]!r}, not a number") from None
     if not abs(value) <= limits.MAX_MAGNITUDE:
-        raise BvhError(f"{what} is {text[:20]}, beyond the limit of {limits.MAX_MAGNITUDE:g}")
+        raise FormatError(f"{what} is {text[:20]}, beyond the limit of {limits.MAX_MAGNITUDE:g}")
     return value
 
 
@@ -103,19 +107,19 @@ class _Hierarchy:
         if found["skip"]:
             return
         if self.awaits_brace != bool(found["open"]):
-            raise BvhError("expected '{'" if self.awaits_brace else "'{' with no joint before it")
+            raise FormatError("expected '{'" if self.awaits_brace else "'{' with no joint before it")
         self.awaits_brace = False
         if found["open"]:
             self.open.append(len(self.nodes) - 1)
             if len(self.open) > limits.MAX_DEPTH:
-                raise BvhError(f"joints are nested deeper than the limit of {limits.MAX_DEPTH}")
+                raise FormatError(f"joints are nested deeper than the limit of {limits.MAX_DEPTH}")
         elif found["kind"]:
             self.joints += 1
             self._begin(found["name"].strip() or f"joint {self.joints}", root=found["kind"].lower() == "root")
         elif found["end"]:
             self._begin("", root=False)
         elif not self.open:
-            raise BvhError(f"{found[0][:20]!r} stands outside any joint")
+            raise FormatError(f"{found[0][:20]!r} stands outside any joint")
         elif found["close"]:
             self.open.pop()
         elif found["offset"]:
@@ -123,23 +127,23 @@ class _Hierarchy:
         elif found["count"]:
             self._set_channels(int(found["count"]), found["channels"].lower().split())
         else:
-            raise BvhError(f"unexpected {found[0][:20]!r} in the hierarchy")
+            raise FormatError(f"unexpected {found[0][:20]!r} in the hierarchy")
 
     def _begin(self, name: str, root: bool) -> None:
         if not root and not self.open:
-            raise BvhError("a joint stands outside any ROOT; the braces do not match")
+            raise FormatError("a joint stands outside any ROOT; the braces do not match")
         if self.joints > limits.MAX_JOINTS or len(self.nodes) >= 2 * limits.MAX_JOINTS:
-            raise BvhError(f"more joints than the limit of {limits.MAX_JOINTS}")
+            raise FormatError(f"more joints than the limit of {limits.MAX_JOINTS}")
         self.nodes.append(_Node(name, self.open[-1] if self.open else -1))
         self.awaits_brace = True
 
     def _set_channels(self, count: int, names: list[str]) -> None:
         if unknown := [name for name in names if name not in _CODES]:
-            raise BvhError(f"unknown channel {unknown[0][:20]!r}")
+            raise FormatError(f"unknown channel {unknown[0][:20]!r}")
         if count != len(names) or count > len(CHANNELS):
-            raise BvhError(f"CHANNELS says {count} but lists {len(names)}; a joint has at most {len(CHANNELS)}")
+            raise FormatError(f"CHANNELS says {count} but lists {len(names)}; a joint has at most {len(CHANNELS)}")
         if self.open[-1] != len(self.nodes) - 1:
-            raise BvhError("CHANNELS comes after a child joint, so the order of the columns is ambiguous")
+            raise FormatError("CHANNELS comes after a child joint, so the order of the columns is ambiguous")
         self.nodes[-1].channels = tuple(_CODES[name] for name in names)
 
 
@@ -148,21 +152,21 @@ def _parse_skeleton(data: bytes) -> Skeleton:
     text = data.decode("utf-8-sig", errors="backslashreplace")
     start = _START.search(text)
     if start is None:
-        raise BvhError("not a BVH file: it has no HIERARCHY")
+        raise FormatError("not a BVH file: it has no HIERARCHY")
     hierarchy = _Hierarchy()
     for found in _STATEMENT.finditer(text, start.start()):
         try:
             hierarchy.add(found)
-        except BvhError as error:
+        except FormatError as error:
             line = text.count("\n", 0, found.start()) + 1
-            raise BvhError(f"line {line}: {error}") from None
+            raise FormatError(f"line {line}: {error}") from None
     nodes = hierarchy.nodes
     if hierarchy.open or hierarchy.awaits_brace:
         name = nodes[hierarchy.open[-1] if hierarchy.open else -1].name or "End Site"
         line = text.count("\n") + 1
-        raise BvhError(f"line {line}: MOTION begins, but the braces of {name!r} were never closed")
+        raise FormatError(f"line {line}: MOTION begins, but the braces of {name!r} were never closed")
     if not any(node.channels for node in nodes):
-        raise BvhError("the hierarchy has no CHANNELS")
+        raise FormatError("the hierarchy has no CHANNELS")
     return Skeleton(
         tuple(node.name for node in nodes),
         tuple(node.parent for node in nodes),

@@ -52,7 +52,7 @@ def test_a_kill_at_any_moment_loses_nothing(job, kills, small, clips, demo, trai
         small.teach(more / "labels.csv")
     source = {"index": more, "teach": more / "labels.csv", "model": trained}[job]
     processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload(["tests.preload", "tests.test_faults"])
+    processes.set_forkserver_preload(["tests.preload", "tests.store.test_faults"])
 
     def run(index, seconds):
         """Whether the job was still running when it was killed, and how long it ran."""

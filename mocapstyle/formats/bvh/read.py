@@ -8,11 +8,11 @@ from typing import BinaryIO
 
 import numpy as np
 
-from mocapstyle.bvh import limits
-from mocapstyle.bvh.header import Header, parse_header
-from mocapstyle.bvh.scan import NOT_A_NUMBER, scan_rows
-from mocapstyle.bvh.take import Take
-from mocapstyle.errors import BvhError
+from mocapstyle.errors import FormatError
+from mocapstyle.formats.bvh import limits
+from mocapstyle.formats.bvh.header import Header, parse_header
+from mocapstyle.formats.bvh.scan import NOT_A_NUMBER, scan_rows
+from mocapstyle.formats.bvh.take import Take
 
 BLOCK_BYTES = 4 * 2**20
 MAX_DAMAGED_SHARE = 0.1
@@ -21,7 +21,7 @@ MAX_DAMAGED_SHARE = 0.1
 def read_bvh(path: Path | str, step: Callable[[Header], int] = lambda header: 1, keep: range | None = None) -> Take:
     """Read a file, keeping one row in every `step(header)`, and only among the frames of `keep` if given."""
     if Path(path).stat().st_size > limits.MAX_FILE_BYTES:
-        raise BvhError(f"the file is larger than the limit of {limits.MAX_FILE_BYTES >> 30} GB")
+        raise FormatError(f"the file is larger than the limit of {limits.MAX_FILE_BYTES >> 30} GB")
     with Path(path).open("rb") as stream:
         return stream_to_take(stream, step, keep)
 
@@ -53,7 +53,7 @@ def _blocks(stream: BinaryIO) -> Iterator[bytes]:
         end = block.rfind(b"\n") + 1
         rest = block[end:]
         if len(rest) > limits.MAX_LINE_BYTES:
-            raise BvhError(f"a line is longer than the limit of {limits.MAX_LINE_BYTES >> 20} MB")
+            raise FormatError(f"a line is longer than the limit of {limits.MAX_LINE_BYTES >> 20} MB")
         yield block[:end]
         block = following
 
@@ -72,10 +72,10 @@ def _read_rows(header: Header, blocks: Iterable[bytes], step: int, first_line: i
             width = usual  # some writers pad every row with zeros
             rows, kept, found, next_due = scan_rows(text, width, step, frames, due)
         if rows[:, channels:].any():
-            raise BvhError(f"line {line + np.argmax(found == width)}: {_fault(width, channels)}")
+            raise FormatError(f"line {line + np.argmax(found == width)}: {_fault(width, channels)}")
         if (found == NOT_A_NUMBER).any() and (again := re.search(rb"(?im)^[ \t]*hierarchy", block)):
             line += block.count(b"\n", 0, again.start())
-            raise BvhError(f"line {line}: a second HIERARCHY follows the rows; save each take as a file of its own")
+            raise FormatError(f"line {line}: a second HIERARCHY follows the rows; save each take as a file of its own")
         if keep is not None:
             wanted = (kept >= keep.start) & (kept < keep.stop)
             rows, kept = rows[wanted], kept[wanted]
@@ -88,11 +88,11 @@ def _read_rows(header: Header, blocks: Iterable[bytes], step: int, first_line: i
         if frames > 10_000 and damaged > frames / 2:
             break  # refused below, without reading gigabytes of the same
         if frames > limits.MAX_SECONDS * header.fps:
-            raise BvhError(f"the take is longer than the limit of {limits.MAX_SECONDS // 3600} hours")
+            raise FormatError(f"the take is longer than the limit of {limits.MAX_SECONDS // 3600} hours")
         if held > limits.MAX_VALUES:
-            raise BvhError(f"the take holds more than the limit of {limits.MAX_VALUES:,} values; split it")
+            raise FormatError(f"the take holds more than the limit of {limits.MAX_VALUES:,} values; split it")
     if frames == 0:
-        raise BvhError("the file has no frames: it holds a skeleton only")
+        raise FormatError("the file has no frames: it holds a skeleton only")
     notes = _damage_notes(np.concatenate(counts), frames, channels)
     if width != channels:
         notes.append(f"every row ends in {width - channels} zeros that belong to no channel; they were ignored")
@@ -118,5 +118,5 @@ def _damage_notes(damaged: np.ndarray, frames: int, channels: int) -> list[str]:
         return []
     first = f"line {damaged[0, 0]}: {_fault(damaged[0, 1], channels)}"
     if len(damaged) > max(MAX_DAMAGED_SHARE * frames, min(5, frames // 2)):
-        raise BvhError(f"{first} ({len(damaged)} of {frames} rows are damaged)")
+        raise FormatError(f"{first} ({len(damaged)} of {frames} rows are damaged)")
     return [f"{first}; left out {len(damaged)} damaged row{'s' if len(damaged) > 1 else ''} of {frames}"]

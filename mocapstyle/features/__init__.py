@@ -1,0 +1,1 @@
+"""Named, hand-made features of a motion."""
