@@ -12,7 +12,7 @@ import numpy as np
 from numba import njit
 
 from benchmarks.corpus import load_set
-from mocapstyle.formats.bvh.take import Skeleton, Take
+from mocapstyle.formats.bvh.take import BvhSkeleton, BvhTake
 from mocapstyle.formats.bvh.write import take_to_text
 from mocapstyle.models.device import cores
 from mocapstyle.motion.edits import edit_rotvecs, random_edits
@@ -31,7 +31,18 @@ from mocapstyle.parallel import process_pool
 
 SOURCES = ("cmu", "accad", "bandai1", "bandai2", "xia")  # the other sets stay unseen
 SMALL = 2000
-_BLEND = 8  # frames over which a join is eased
+FOLDER_CLIPS = 200
+LOG_SECONDS = (3.0, 0.93)  # the mean and standard deviation of a clip's log duration
+MIN_SECONDS = 2
+MAX_PIECE_FRAMES = 15 * FPS
+PIECE_SPEEDS = (0.9, 1.1)
+MAX_SKIPPED_SHARE = 0.25  # of a piece, at its start
+BLEND_FRAMES = 8  # over which a join is eased
+_BODY = -2  # the two rows that follow a piece's joints
+_VELOCITY = -1
+_NEWLINE, _SPACE, _MINUS, _POINT, _ZERO = b"\n -.0"
+_DECIMALS = 2
+_MAX_CHARACTERS = 12  # of a value
 
 
 @cache
@@ -53,47 +64,60 @@ def _header() -> str:
     ends = [joint for joint in range(len(NAMES)) if joint not in PARENTS]
     parents = (-1, *PARENTS[1:].tolist(), *ends)
     channels = ((0, 1, 2, 3, 5, 4), *[(3, 5, 4)] * (len(NAMES) - 1), *[()] * len(ends))
-    skeleton = Skeleton(
+    skeleton = BvhSkeleton(
         (*(f"to_{name}" for name in NAMES), *[""] * len(ends)), parents, 100 * OFFSETS[[*PARENTS, *ends]], channels
     )
-    return take_to_text(Take(skeleton, FPS, 1, np.zeros((1, skeleton.width)), np.zeros(1))).partition("Frames:")[0]
+    take = BvhTake(skeleton=skeleton, fps=FPS, frames=1, values=np.zeros((1, skeleton.width)), numbers=np.arange(1))
+    return take_to_text(take).partition("Frames:")[0]
 
 
 @njit(cache=True)
 def _format(hundredths: np.ndarray) -> np.ndarray:
-    text, at = np.empty(hundredths.size * 12, np.uint8), hundredths.size * 12
+    """The bytes of (rows, columns) numbers, written from the last to the first. `savetxt` would take hours."""
+    text = np.empty(hundredths.size * _MAX_CHARACTERS, np.uint8)
+    at = len(text)
     for row in hundredths[::-1]:
-        for column in range(len(row)):
-            value = row[len(row) - 1 - column]
-            at, size, digits = at - 1, abs(value), 0
-            text[at] = 32 if column else 10
-            while size or digits < 3:
-                at -= 1 + (digits == 2)
-                text[at], size, digits = 48 + size % 10, size // 10, digits + 1
-                if digits == 3:
-                    text[at + 1] = 46
+        for column, value in enumerate(row[::-1]):
+            at -= 1
+            text[at] = _SPACE if column else _NEWLINE
+            rest = abs(value)
+            digits = 0
+            while rest or digits <= _DECIMALS:
+                if digits == _DECIMALS:
+                    at -= 1
+                    text[at] = _POINT
+                at -= 1
+                text[at] = _ZERO + rest % 10
+                rest //= 10
+                digits += 1
             if value < 0:
                 at -= 1
-                text[at] = 45
+                text[at] = _MINUS
     return text[at:]
 
 
 def make_clip(number: int, longest: float) -> bytes:
-    random, pieces = np.random.default_rng(number), _pieces()
-    frames, edits = int(FPS * np.clip(random.lognormal(3.0, 0.93), 2, longest)) + 2, random_edits(random, 1)
+    random = np.random.default_rng(number)
+    pieces = _pieces()
+    frames = int(FPS * np.clip(random.lognormal(*LOG_SECONDS), MIN_SECONDS, longest)) + 2  # editing uses up two
+    edits = random_edits(random, 1)
     parts: list[np.ndarray] = []
     while sum(map(len, parts)) < frames:
-        piece, speed = pieces[random.integers(len(pieces))], edits.speed[0] * random.uniform(0.9, 1.1)
-        part = sample(piece, np.arange(random.uniform(0, len(piece) / 4), len(piece) - 1, speed)[: 15 * FPS])
-        part[:, -1] *= speed
+        piece = pieces[random.integers(len(pieces))]
+        speed = edits.speed[0] * random.uniform(*PIECE_SPEEDS)
+        start = random.uniform(0, MAX_SKIPPED_SHARE * len(piece))
+        part = sample(piece, np.arange(start, len(piece) - 1, speed)[:MAX_PIECE_FRAMES])
+        part[:, _VELOCITY] *= speed
         if parts:
-            part += (parts[-1][-1] - part[0]) * np.maximum(1 - np.arange(1, len(part) + 1) / _BLEND, 0)[:, None, None]
+            fade = np.maximum(1 - np.arange(1, len(part) + 1) / BLEND_FRAMES, 0)
+            part += (parts[-1][-1] - part[0]) * fade[:, None, None]
         parts.append(part)
     joined = np.concatenate(parts)[:frames]
-    local = rotvecs_to_quaternions(edit_rotvecs(joined[None, :, :-2], edits)[0])
-    heading = joined[1:-1, -2, 0].cumsum()
-    root = turn(joined[1:-1, -1], heading).cumsum(axis=0)
-    root[:, 1] = joined[1:-1, -2, 1]
+    local = rotvecs_to_quaternions(edit_rotvecs(joined[None, :, :_BODY], edits)[0])
+    turn_rate, height, _ = joined[1:-1, _BODY].T
+    heading = turn_rate.cumsum()
+    root = turn(joined[1:-1, _VELOCITY], heading).cumsum(axis=0)
+    root[:, 1] = height
     local[:, 0] = multiply(rotvecs_to_quaternions(heading[:, None] * UP), local[:, 0])
     values = np.hstack([100 * root, np.degrees(quaternions_to_euler(local))[..., [0, 2, 1]].reshape(len(root), -1)])
     return (
@@ -104,7 +128,8 @@ def make_clip(number: int, longest: float) -> bytes:
 
 def _write(folder: Path, numbers: range, longest: float) -> None:
     for number in numbers:
-        path = folder / ("small" if number < SMALL else "rest") / f"{number // 200:03}" / f"varied_{number:05}.bvh"
+        part = "small" if number < SMALL else "rest"
+        path = folder / part / f"{number // FOLDER_CLIPS:03}" / f"varied_{number:05}.bvh"
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.with_suffix(".part").write_bytes(make_clip(number, longest))

@@ -8,10 +8,10 @@ import typer
 from mocapstyle import Library
 from mocapstyle.choices import Form
 from mocapstyle.rig.corrections import FILE_NAME
-from mocapstyle_cli.options import Character, Frames, Index, Json, parse_frames
+from mocapstyle_cli.options import Character, Frames, Index, Json, Take, parse_frames
 from mocapstyle_cli.output import print_json, print_table, say, warn
 
-File = Annotated[Path, typer.Argument(help="A BVH file or a video.")]
+File = Annotated[Path, typer.Argument(help="An animation file or a video.")]
 Output = Annotated[
     Path | None,
     typer.Option("--output", "-o", help="The picture to write. Default: named after the file, in this folder."),
@@ -26,6 +26,7 @@ def inspect(
     save: Annotated[
         Path | None, typer.Option(metavar="FILE.bvh", help="Write the canonical poses as a new BVH file.")
     ] = None,
+    take: Take = None,
     character: Character = None,
     index: Index = None,
     json: Json = False,
@@ -33,7 +34,7 @@ def inspect(
     """Show how a file is read, and which of its joints are taken for which."""
     library = Library(index, warn=warn)
     picture = output or picture or (Path(f"{file.stem}-mapping.png") if plot else None)
-    found = library.inspect(file, plot=picture, save=save, character=character or 0)
+    found = library.inspect(file, plot=picture, save=save, take=take, character=character or 0)
     if picture and found.humanoid:
         warn(f"Wrote {picture}")
     if save and found.humanoid:
@@ -41,8 +42,11 @@ def inspect(
     if json:
         print_json(found)
         return
+    if len(found.takes) > 1:
+        say(f"{len(found.takes)} takes; choose one with --take: {', '.join(found.takes)}")
     say(
-        f"{found.frames} frames at {found.fps:g} fps ({found.frames / found.fps:.2f} s), rig {found.rig}"
+        f"take {found.take}: " * bool(found.take)
+        + f"{found.frames} frames at {found.fps:g} fps ({found.frames / found.fps:.2f} s), rig {found.rig}"
         + f", up {found.up}" * found.humanoid
     )
     if found.humanoid:
@@ -66,9 +70,10 @@ def image(
     raw: Annotated[
         bool, typer.Option("--raw", help="Just the pixels: a row a joint, a column a frame at 30 fps.")
     ] = False,
+    take: Take = None,
     index: Index = None,
 ) -> None:
     """Draw a clip as the joint-by-time image that the network sees."""
     output = output or Path(f"{file.stem}-{form}.png")
-    Library(index).image(file, output, form=form, frames=parse_frames(frames), raw=raw)
+    Library(index).image(file, output, form=form, frames=parse_frames(frames), raw=raw, take=take)
     say(f"Wrote {output}")

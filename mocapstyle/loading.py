@@ -1,14 +1,21 @@
 """From a path to its clips. Every command that reads a file comes through here."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from mocapstyle.errors import FileError, MocapError
+from mocapstyle.errors import FileError, FormatError, MocapError
+from mocapstyle.formats import read_takes
+from mocapstyle.formats.take import Take
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.timing import Timing
+from mocapstyle.rig.characters import Character, frames_to_resample, take_to_characters
 from mocapstyle.rig.corrections import Corrections
-from mocapstyle.rig.load import explain, read_take, require_file, take_to_characters
 from mocapstyle.video import is_video
+
+VIDEO_RIG = "video"
+LISTED_TAKES = 12  # in an error
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,33 +30,108 @@ class LoadedClip:
     notes: tuple[str, ...]
 
 
+class AnimationFile:
+    """The takes of one file. A `FileError` from it gives the reason alone, without the path."""
+
+    def __init__(self, path: Path, corrections: Corrections) -> None:
+        self.path = path
+        self.corrections = corrections
+        self.takes = read_takes(path, frames_to_resample(corrections))
+        self.rig = self.takes[0].skeleton.rig
+
+    def characters(self, take: Take) -> dict[int, Character]:
+        """By their numbers."""
+        try:
+            return dict(enumerate(take_to_characters(take, self.corrections)))
+        except FileError as error:
+            error.rig = self.rig
+            raise
+
+    def clips(self, take: Take) -> dict[int, LoadedClip]:
+        return {
+            number: LoadedClip(take.name, number, self.rig, each.motion, each.timing, each.notes)
+            for number, each in self.characters(take).items()
+        }
+
+
 def load_clips(path: Path, corrections: Corrections) -> list[LoadedClip]:
     """Every clip of an animation file; at least one. A `FileError` gives the reason alone, without the path."""
-    take = read_take(path, corrections)
-    rig = take.skeleton.rig
-    try:
-        characters = take_to_characters(take, corrections)
-    except FileError as error:
-        error.rig = rig
-        raise
-    return [LoadedClip("", number, rig, each.motion, each.timing, each.notes) for number, each in enumerate(characters)]
+    file = AnimationFile(path, corrections)
+    return [clip for take in file.takes for clip in file.clips(take).values()]
 
 
-def load_clip(file: Path | str, corrections: Corrections, take: str | None = None, character: int = 0) -> LoadedClip:
+def load_clip(
+    file: Path | str,
+    corrections: Corrections,
+    take: str | None = None,
+    character: int = 0,
+    warn: Callable[[str], None] | None = None,
+) -> LoadedClip:
     """One clip of an animation file or video that the user named. An error gives the path and a remedy.
 
-    Without a `take`, it is the file's first.
+    Without a `take`, it is the file's first. `warn` is told before the models for video are fetched.
     """
     path = require_file(file)
     if is_video(path):
         from mocapstyle.video.load import film_to_character, read_film
 
-        person = film_to_character(read_film(path), character)
-        return LoadedClip("", character, "video", person.motion, person.timing, person.notes)
+        refuse_take(path, take)
+        person = film_to_character(read_film(path, warn), character)
+        return LoadedClip("", character, VIDEO_RIG, person.motion, person.timing, person.notes)
+    with explained(path):
+        animation = AnimationFile(path, corrections)
+        clips = animation.clips(choose_take(path, animation.takes, take))
+    check_character(path, list(clips), character)
+    return clips[character]
+
+
+def choose_take(path: Path | str, takes: list[Take], name: str | None) -> Take:
+    """The take of this name, or else the first. Letter case and a prefix such as `Armature|` may be left aside."""
+    if not name:
+        return takes[0]
+    if not takes[0].name:
+        refuse_take(path, name)
+    exact = [take for take in takes if take.name == name]
+    wanted = name.casefold()
+    alike = [take for take in takes if wanted in (take.name.casefold(), take.name.casefold().rpartition("|")[2])]
+    if len(found := exact or alike) == 1:
+        return found[0]
+    names = [repr(take.name) for take in alike or takes]
+    rest = f" and {len(names) - LISTED_TAKES} more, which `mocapstyle inspect` lists" * (len(names) > LISTED_TAKES)
+    raise MocapError(f"{path} has no take {name!r}; choose from {', '.join(names[:LISTED_TAKES])}{rest}")
+
+
+def refuse_take(path: Path | str, name: str | None) -> None:
+    """For a file whose one take has no name."""
+    if name:
+        raise MocapError(f"{path} has no take {name!r}: its only take has no name, so leave out --take")
+
+
+def check_character(path: Path, numbers: list[int], character: int) -> None:
+    if character not in numbers:
+        choice = f"choose from {', '.join(map(str, numbers))}" if len(numbers) > 1 else f"its only one is {numbers[0]}"
+        raise MocapError(f"{path} has no character {character}; {choice}")
+
+
+def require_file(path: Path | str) -> Path:
+    """The absolute path of a file that the user named."""
+    path = Path(path).expanduser()
+    if not path.is_file():
+        fault = "not a file" if path.exists() else "no such file"
+        raise MocapError(f"{path}: {fault}; give the path of an animation file")
+    return path.resolve()
+
+
+def explain(path: Path | str, error: FileError) -> FileError:
+    remedy = "export it again or choose another file" if isinstance(error, FormatError) else "see `mocapstyle inspect`"
+    error.args = (f"{path}: {error}; {remedy}",)
+    return error
+
+
+@contextmanager
+def explained(path: Path | str) -> Iterator[None]:
+    """Adds the path and a remedy to any `FileError`."""
     try:
-        clips = load_clips(path, corrections)
+        yield
     except FileError as error:
         raise explain(path, error) from None
-    if not 0 <= character < len(clips):
-        raise MocapError(f"{path} has no character {character}; choose from 0 to {len(clips) - 1}")
-    return clips[character]

@@ -14,11 +14,10 @@ if __name__ == "__main__":
     os.environ.update(NUMBA_BOUNDSCHECK="1", NUMBA_CACHE_DIR=tempfile.mkdtemp())
 
 # Numba cannot read instrumented bytecode, so the modules with compiled loops are left as they are.
-COMPILED = [f"mocapstyle.{name}" for name in ("bvh.scan", "rig.retarget", "rig.tree")]
-COMPILED += [f"mocapstyle.motion.{name}" for name in ("halves", "kinematics", "motion", "points", "resample")]
+COMPILED = [f"mocapstyle.{name}" for name in ("formats.bvh.scan", "formats.bvh.take", "motion.kinematics")]
 with atheris.instrument_imports(include=["mocapstyle"], exclude=COMPILED) if __name__ == "__main__" else nullcontext():
     from mocapstyle.formats.bvh.read import stream_to_take
-    from mocapstyle.rig.load import take_to_characters
+    from mocapstyle.rig.characters import take_to_characters
 
 import numpy as np
 

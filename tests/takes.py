@@ -8,11 +8,10 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from mocapstyle.formats.bvh.read import stream_to_take
-from mocapstyle.formats.bvh.take import Skeleton, Take
+from mocapstyle.formats.bvh.take import BvhSkeleton, BvhTake
 from mocapstyle.formats.bvh.write import write_bvh
-from mocapstyle.motion.kinematics import base_offsets
 from mocapstyle.motion.resample import sample
-from mocapstyle.rig.load import take_to_characters
+from mocapstyle.rig.characters import take_to_characters
 
 
 def parse(text):
@@ -83,7 +82,8 @@ def _rotation_columns(take, node):
 
 def moved(take, rotation, shift=(0, 0, 0)):
     """The whole take turned and shifted. Its root must have X, Y and Z position channels first."""
-    values, (columns, order) = take.values.copy(), _rotation_columns(take, 0)
+    values = take.values.copy()
+    columns, order = _rotation_columns(take, 0)
     values[:, :3] = rotation.apply(values[:, :3].astype(float)) + shift
     values[:, columns] = (rotation * Rotation.from_euler(order, values[:, columns], degrees=True)).as_euler(
         order, degrees=True
@@ -97,9 +97,11 @@ def turned(take, degrees, shift=(0, 0, 0)):
 
 def reordered(take, orders):
     """The same poses, with each joint's rotations in the next of `orders`."""
-    values, channels = take.values.copy(), list(take.skeleton.channels)
+    values = take.values.copy()
+    channels = list(take.skeleton.channels)
     for node in range(len(channels)):
-        (columns, old), new = _rotation_columns(take, node), orders[node % len(orders)]
+        columns, old = _rotation_columns(take, node)
+        new = orders[node % len(orders)]
         if len(columns) == 3:
             values[:, columns] = Rotation.from_euler(old, values[:, columns], degrees=True).as_euler(new, degrees=True)
             channels[node] = (*channels[node][:-3], *(3 + "XYZ".index(axis) for axis in new))
@@ -116,7 +118,9 @@ class Rigger:
     """Edits a take's skeleton by joint name."""
 
     def __init__(self, take):
-        self.fps, self.frames, skeleton = take.fps, len(take.values), take.skeleton
+        self.fps = take.fps
+        self.frames = len(take.values)
+        skeleton = take.skeleton
         self.nodes = [
             {
                 "name": name,
@@ -171,7 +175,8 @@ class Rigger:
 
     def take(self, random=None):
         """With `random`, siblings are shuffled."""
-        order, parents = [], []
+        order = []
+        parents = []
 
         def visit(parent, place):
             children = [node for node in self.nodes if node["parent"] is parent]
@@ -181,25 +186,25 @@ class Rigger:
                 visit(children[index], len(order) - 1)
 
         visit(None, -1)
-        skeleton = Skeleton(
+        skeleton = BvhSkeleton(
             tuple(node["name"] for node in order),
             tuple(parents),
             np.array([node["offset"] for node in order]),
             tuple(node["channels"] for node in order),
         )
-        return Take(
-            skeleton,
-            self.fps,
-            self.frames,
-            np.hstack([node["values"] for node in order]).astype(np.float32),
-            np.arange(self.frames),
+        return BvhTake(
+            skeleton=skeleton,
+            fps=self.fps,
+            frames=self.frames,
+            values=np.hstack([node["values"] for node in order]).astype(np.float32),
+            numbers=np.arange(self.frames),
         )
 
 
 def with_position_channels(take, values="replace"):
     """Six channels a joint, holding the bone ("replace"), nothing ("add"), or the bone with no OFFSET ("only")."""
     rigger = Rigger(take)
-    for node, offset in zip(rigger.nodes, base_offsets(take), strict=True):
+    for node, offset in zip(rigger.nodes, take.base_offsets, strict=True):
         if node["parent"] and node["name"]:
             held = np.tile(offset * (values != "add"), (rigger.frames, 1))
             node.update(
@@ -212,9 +217,12 @@ def with_position_channels(take, values="replace"):
 
 def disguised(take, seed=0):
     """Meaningless names and shuffled siblings. Also returns the old name of each new one."""
-    random, rigger, old = np.random.default_rng(seed), Rigger(take), {}
+    random = np.random.default_rng(seed)
+    rigger = Rigger(take)
+    old = {}
     for node, number in zip(rigger.nodes, random.permutation(len(rigger.nodes)), strict=True):
         if node["name"]:
-            old[f"n{number}"], old[f"n{number} (End Site)"] = node["name"], node["name"] + " (End Site)"
+            old[f"n{number}"] = node["name"]
+            old[f"n{number} (End Site)"] = node["name"] + " (End Site)"
             node["name"] = f"n{number}"
     return rigger.take(random), old

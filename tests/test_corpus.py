@@ -11,7 +11,6 @@ import pytest
 
 from mocapstyle import Library
 from mocapstyle.formats.bvh.read import read_bvh
-from mocapstyle.motion.kinematics import take_to_positions
 from mocapstyle.rig.hints import side
 from tests import takes
 from tests.takes import disguised, mapping, names, save, trimmed
@@ -42,11 +41,12 @@ def test_positions_agree_with_an_independent_reader(corpus, name):
     import bvhio
 
     for row in rows(corpus / name)[::60]:
-        take, root = read_bvh(row["path"]), bvhio.readAsHierarchy(str(row["path"]))
+        take = read_bvh(row["path"])
+        root = bvhio.readAsHierarchy(str(row["path"]))
         for frame in (1, take.frames // 2):
             root.loadPose(frame)
             theirs = np.array([list(joint.PositionWorld) for joint, _, _ in root.layout()])
-            ours = take_to_positions(take, np.array([frame]))[0, [bool(name) for name in take.skeleton.names]]
+            ours = take.positions(np.array([frame]))[0, [bool(name) for name in take.skeleton.names]]
             assert np.abs(ours - theirs).max() < 1e-4 * np.ptp(theirs[1:], axis=0).max()
 
 
@@ -85,7 +85,8 @@ def test_three_seconds_come_back_with_their_range(everything, corpus):
 @pytest.mark.parametrize("length", [10, 17, 25, 31])
 def test_a_brief_cut_comes_back_wherever_it_begins(everything, corpus, length):
     path = next(row["path"] for row in rows(corpus / "dancedb") if read_bvh(row["path"]).frames > 700)
-    copy, rate = shutil.copy(path, "copy.bvh"), round(read_bvh(path).fps / 30)
+    copy = shutil.copy(path, "copy.bvh")
+    rate = round(read_bvh(path).fps / 30)
     for start in range(400 * rate, 416 * rate, rate):
         hit = everything.search(like=copy, frames=(start, start + length * rate), k=1)[0]
         assert (hit.path, hit.start) == (str(path), pytest.approx(start, abs=rate))

@@ -8,7 +8,7 @@ import numpy as np
 
 from mocapstyle.demo.moves import ACTIONS, PERFORMERS, STYLES, animate
 from mocapstyle.export.rigs import Rig, perform
-from mocapstyle.formats.bvh.take import Take
+from mocapstyle.formats.bvh.take import BvhTake
 from mocapstyle.formats.bvh.write import write_bvh
 
 RIGS = {
@@ -20,11 +20,11 @@ RIGS = {
     ),
     "studio": Rig(
         "pelvis spine neck head upper_arm.{} forearm.{} hand.{} thigh.{} shin.{} foot.{} toe.{}",
-        ("L", "R"),
-        1.0,
-        "XYZ",
-        True,
-        24,
+        sides=("L", "R"),
+        scale=1.0,
+        order="XYZ",
+        z_up=True,
+        fps=24,
     ),
 }
 
@@ -36,14 +36,17 @@ def make_take(
     rig: Rig = RIGS["game"],
     seconds: float = 3.0,
     take: int = 0,
-) -> Take:
-    return perform(*animate(action, style, performer, np.arange(max(round(seconds * rig.fps), 1)) / rig.fps, take), rig)
+) -> BvhTake:
+    """Each number `take` gives another performance."""
+    times = np.arange(max(round(seconds * rig.fps), 1)) / rig.fps
+    return perform(*animate(action, style, performer, times, take), rig)
 
 
 def write_library(folder: Path) -> list[Path]:
     """Every action in every style by every performer, on varying rigs, with a `labels.csv`."""
     folder.mkdir(parents=True, exist_ok=True)
-    rigs, rows = list(RIGS.values()), []
+    rigs = list(RIGS.values())
+    rows = []
     for (a, action), (s, style), (p, performer) in product(
         enumerate(ACTIONS), enumerate(STYLES), enumerate(PERFORMERS)
     ):

@@ -18,7 +18,7 @@ def range_name(path: str, take: str, start: int, end: int) -> str:
 
 def cut_range(path: str, take: str, start: int, end: int, corrections: Corrections) -> bytes:
     """Source frames `start` to `end` of a take as a BVH file, at the frame rate that its rig is corrected to."""
-    source = read_bvh(path, keep=range(start, end))
+    source = read_bvh(path, lambda skeleton, fps: range(start, end))
     if not 0 <= start < end <= source.frames or not len(source.values):
         raise MocapError(f"{path} has no frames {start}:{end}; if it has changed, run `mocapstyle index`")
     fps = corrections.get(source.skeleton.rig, Correction()).fps or source.fps

@@ -1,10 +1,11 @@
 """Put canonical motion on a BVH rig, with a choice of names, units, up axis and rotation order."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from mocapstyle.formats.bvh.take import Skeleton, Take
+from mocapstyle.formats.bvh.take import CHANNELS, FIRST_ROTATION, BvhSkeleton, BvhTake
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.rotations import (
     directions_to_quaternions,
@@ -16,6 +17,11 @@ from mocapstyle.motion.skeleton import JOINT, NAMES, OFFSETS, PARENTS, pose_to_d
 from mocapstyle.motion.vectors import UP
 
 _PARTS = ("pelvis", "spine", "neck", "head", "shoulder", "elbow", "wrist", "hip", "knee", "ankle", "toe")
+COLLAR_HEIGHT = 0.24  # metres above the middle of the spine
+COLLAR_INSET = 0.2  # the share of the way to the shoulder at which a collar starts
+TOE_TIP = (0, 0, 0.05)  # metres
+OFFSET_DECIMALS = 6
+VALUE_DECIMALS = 4
 
 
 @dataclass(frozen=True)
@@ -31,53 +37,67 @@ class Rig:
 STANDARD = Rig("Hips Spine Neck Head {}Arm {}ForeArm {}Hand {}UpLeg {}Leg {}Foot {}ToeBase")
 
 
-def _tree(rig: Rig) -> list[tuple[str, int, np.ndarray, int]]:
-    """Nodes as (name, parent, offset, the canonical bone that leaves it and so gives its rotation)."""
-    nodes: list[tuple[str, int, np.ndarray, int]] = []
+class _Node(NamedTuple):
+    name: str  # empty for an End Site
+    parent: int
+    offset: np.ndarray  # (3,) metres
+    bone: int  # the canonical bone that leaves it, and so gives its rotation
+
+
+def _nodes(rig: Rig) -> list[_Node]:
+    nodes: list[_Node] = []
     names = dict(zip(_PARTS, rig.names.split(), strict=True))
     place: dict[int, int] = {}
     for joint, full in enumerate(NAMES):
         side, _, part = full.rpartition("_")
         name = names.get(part, "").format(rig.sides[side == "right"])
-        follows = joint if part in ("pelvis", "crown", "hand", "toe") else joint + 1
-        parent, offset = place.get(int(PARENTS[joint]), -1), OFFSETS[joint].astype(float)
+        parent = place.get(int(PARENTS[joint]), -1)
+        offset = OFFSETS[joint].astype(float)
         if part == "spine":  # the lower back bends apart from the hips
-            nodes.append((name + "0", parent, np.zeros(3), joint))
+            nodes.append(_Node(name + "0", parent, np.zeros(3), joint))
             parent = len(nodes) - 1
         if part == "shoulder":  # collars start on the chest, below the neck
-            nodes.append((name + "Collar", place[JOINT["spine"]], np.array([offset[0] * 0.2, 0.24, 0]), joint))
-            parent, offset = len(nodes) - 1, offset * 0.8
+            start = np.array([offset[0] * COLLAR_INSET, COLLAR_HEIGHT, 0])
+            nodes.append(_Node(name + "Collar", place[JOINT["spine"]], start, joint))
+            parent = len(nodes) - 1
+            offset = offset * (1 - COLLAR_INSET)
         place[joint] = len(nodes)
-        nodes.append((name, parent, offset, follows))
+        nodes.append(_Node(name, parent, offset, joint if part in ("pelvis", "crown", "hand", "toe") else joint + 1))
         if part == "toe":
-            nodes.append(("", place[joint], np.array([0, 0, 0.05]), joint))
+            nodes.append(_Node("", place[joint], np.array(TOE_TIP), joint))
     return nodes
 
 
-def perform(world: np.ndarray, root: np.ndarray, rig: Rig, lengths: np.ndarray | float = 1.0) -> Take:
-    """A take on `rig` from canonical world rotations (frames, joints, 4) and the pelvis's path in metres.
-
-    `lengths` scales each node's bone.
-    """
+def perform(world: np.ndarray, root: np.ndarray, rig: Rig) -> BvhTake:
+    """A take on `rig`, from the canonical bones' world quaternions (frames, joints, 4) and the pelvis's path
+    (frames, 3) in metres."""
     from scipy.spatial.transform import Rotation
 
-    nodes = _tree(rig)
-    axes = Rotation.from_euler("x", 90 * rig.z_up, degrees=True)
-    turns = [axes * Rotation.from_quat(world[:, follows]) * axes.inv() for *_, follows in nodes]
-    rotations = tuple(3 + "XYZ".index(axis) for axis in rig.order)
-    values, channels = [axes.apply(root) * rig.scale], []
-    for node, (name, parent, _, _) in enumerate(nodes):
-        channels.append(((0, 1, 2) if parent < 0 else ()) + (rotations if name else ()))
-        if name:
-            local = turns[node] if parent < 0 else turns[parent].inv() * turns[node]
+    nodes = _nodes(rig)
+    to_rig = Rotation.from_euler("x", 90 if rig.z_up else 0, degrees=True)
+    turns = [to_rig * Rotation.from_quat(world[:, node.bone]) * to_rig.inv() for node in nodes]
+    positions = tuple(range(FIRST_ROTATION))
+    rotations = tuple(CHANNELS.index(f"{axis}rotation") for axis in rig.order)
+    values = [to_rig.apply(root) * rig.scale]
+    channels = []
+    for node, own in zip(nodes, turns, strict=True):
+        channels.append((positions if node.parent < 0 else ()) + (rotations if node.name else ()))
+        if node.name:
+            local = own if node.parent < 0 else turns[node.parent].inv() * own
             values.append(local.as_euler(rig.order, degrees=True))
-    offsets = axes.apply([offset for _, _, offset, _ in nodes]) * rig.scale * np.reshape(lengths, (-1, 1))
-    skeleton = Skeleton(
-        tuple(node[0] for node in nodes), tuple(node[1] for node in nodes), offsets.round(6), tuple(channels)
+    offsets = to_rig.apply([node.offset for node in nodes]) * rig.scale
+    names = tuple(node.name for node in nodes)
+    parents = tuple(node.parent for node in nodes)
+    return BvhTake(
+        skeleton=BvhSkeleton(names, parents, offsets.round(OFFSET_DECIMALS), tuple(channels)),
+        fps=rig.fps,
+        frames=len(root),
+        values=np.hstack(values).astype(np.float32).round(VALUE_DECIMALS),
+        numbers=np.arange(len(root)),
     )
-    return Take(skeleton, rig.fps, len(root), np.hstack(values).astype(np.float32).round(4), np.arange(len(root)))
 
 
-def motion_to_take(motion: Motion) -> Take:
+def motion_to_take(motion: Motion) -> BvhTake:
     world = quaternions_to_world(directions_to_quaternions(pose_to_directions(motion.pose)))
-    return perform(multiply(rotvecs_to_quaternions(motion.heading[:, None, None] * UP), world), motion.root, STANDARD)
+    heading = rotvecs_to_quaternions(motion.heading[:, None, None] * UP)
+    return perform(multiply(heading, world), motion.root, STANDARD)

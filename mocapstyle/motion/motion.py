@@ -1,25 +1,24 @@
 """The canonical form of a clip. Nothing after it knows about rigs, units or file formats."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from mocapstyle.compiled import compiled, plain
-from mocapstyle.motion.halves import narrow, widen
-from mocapstyle.motion.points import point
 from mocapstyle.motion.skeleton import JOINT, directions_to_pose, mirror
-from mocapstyle.motion.vectors import turn
+from mocapstyle.motion.vectors import to_float16, turn
+
+SHOULDER_WEIGHT = 0.5  # in the line across the body, beside 1 for the hips
+FLOOR_QUANTILE = 0.05  # of the lowest joint's height, so that a few frames below the floor do not move it
 
 
 @dataclass(frozen=True, eq=False)
 class Motion:
     """Poses on the canonical skeleton at 30 frames a second."""
 
-    pose: np.ndarray  # (frames, joints, 3) about the pelvis, with the heading taken out
+    pose: np.ndarray  # (frames, joints, 3) metres about the pelvis, with the heading taken out
     heading: np.ndarray  # (frames,) radians about +Y, continuous
-    root: np.ndarray  # (frames, 3) the pelvis in the world, with the floor at y = 0
+    root: np.ndarray  # (frames, 3) the pelvis in the world in metres, with the floor at y = 0
 
     def __len__(self) -> int:
         return len(self.pose)
@@ -31,7 +30,7 @@ class Motion:
         return Motion(mirror(self.pose), -self.heading, self.root * np.array([-1, 1, 1], np.float32))
 
     def world(self) -> np.ndarray:
-        """(frames, joints, 3)"""
+        """(frames, joints, 3): positions in the world, in metres."""
         return turn(self.pose, self.heading[:, None]) + self.root[:, None]
 
 
@@ -43,39 +42,29 @@ class Packed(NamedTuple):
     root: np.ndarray
 
     def unpack(self) -> Motion:
-        return Motion(widen(self.pose), self.heading.copy(), self.root.copy())
+        return Motion(self.pose.astype(np.float32), self.heading.copy(), self.root.copy())
 
 
 def directions_to_heading(directions: np.ndarray) -> np.ndarray:
-    """(...): where the body faces, for bone directions (..., joints, 3)."""
-    left = directions[..., JOINT["left_hip"], :] + 0.5 * directions[..., JOINT["left_shoulder"], :]
+    """(...): where the body faces, in radians about +Y from +Z, for unit bone directions (..., joints, 3)."""
+    left = directions[..., JOINT["left_hip"], :] + SHOULDER_WEIGHT * directions[..., JOINT["left_shoulder"], :]
     up = directions[..., JOINT["spine"], :]
-    x, y, z = left[..., 0], left[..., 1], left[..., 2]
     # Square to the hips; but they say nothing when the body is on its side, and then the belly's direction takes over.
-    weight = (y / 1.5) ** 2
-    return np.arctan2(-z + weight * (y * up[..., 2] - z * up[..., 1]), x + weight * (x * up[..., 1] - y * up[..., 0]))
+    on_side = (left[..., 1] / (1 + SHOULDER_WEIGHT)) ** 2
+    belly_x = left[..., 1] * up[..., 2] - left[..., 2] * up[..., 1]
+    belly_z = left[..., 0] * up[..., 1] - left[..., 1] * up[..., 0]
+    return np.arctan2(-left[..., 2] + on_side * belly_x, left[..., 0] + on_side * belly_z)
 
 
 def directions_to_motion(directions: np.ndarray, root: np.ndarray) -> Motion:
-    """Build a motion from world bone directions (frames, joints, 3) and the pelvis's path in metres."""
-    pose, heading, lowest = _face_forward(
-        plain(directions_to_pose(directions)), plain(directions_to_heading(directions), np.float64)
-    )
-    floor = np.partition(root[:, 1] + lowest, len(lowest) // 20)[len(lowest) // 20]
+    """A motion from unit bone directions in the world (frames, joints, 3) and the pelvis's path (frames, 3) in
+    metres."""
+    heading = directions_to_heading(directions).astype(np.float64)
+    pose = turn(directions_to_pose(directions), -heading[:, None].astype(np.float32))
+    heading[1:] -= 2 * np.pi * np.rint((heading[1:] - heading[:-1]) / (2 * np.pi)).cumsum()
+    lowest = root[:, 1] + pose[..., 1].min(axis=1)
+    rank = int(FLOOR_QUANTILE * len(lowest))
+    floor = np.partition(lowest, rank)[rank]
     root = root - np.array([root[0, 0], floor, root[0, 2]])
     # Rounded as the index stores it, so that a clip gives the same answers from its file and from the index.
-    return Motion(widen(narrow(pose)), heading, root.astype(np.float32))
-
-
-@compiled(fastmath=True)
-def _face_forward(pose: np.ndarray, angles: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The poses turned back by the angles, in place; the angles made continuous; the height of the lowest joint."""
-    heading, lowest, angle = np.empty(len(pose), np.float32), np.zeros(len(pose), np.float32), 0.0
-    for frame in range(len(pose)):
-        angle = angles[frame] + (2 * math.pi * np.rint((angle - angles[frame]) / (2 * math.pi)) if frame else 0)
-        heading[frame], cos, sin = angle, math.cos(angles[frame]), math.sin(angles[frame])
-        for joint in range(pose.shape[1]):
-            x, y, z = point(pose, frame, joint)
-            pose[frame, joint, 0], pose[frame, joint, 2] = cos * x - sin * z, cos * z + sin * x
-            lowest[frame] = min(lowest[frame], y)
-    return pose, heading, lowest
+    return Motion(to_float16(pose).astype(np.float32), heading.astype(np.float32), root.astype(np.float32))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mocapstyle.motion.vectors import norm, unit
+from mocapstyle.motion.vectors import TINY, norm, unit
 
 _TRUNK = [
     ("pelvis", "", (0, 0, 0)),
@@ -34,9 +34,9 @@ _JOINTS = _TRUNK + [
 NAMES = tuple(name for name, _, _ in _JOINTS)
 JOINT = {name: index for index, name in enumerate(NAMES)}
 PARENTS = np.array([JOINT.get(parent, 0) for _, parent, _ in _JOINTS])  # the pelvis is its own parent
-OFFSETS = np.array([offset for _, _, offset in _JOINTS], np.float32)
+OFFSETS = np.array([offset for _, _, offset in _JOINTS], np.float32)  # (joints, 3) metres from the parent
 LENGTHS = norm(OFFSETS)
-REST = unit(OFFSETS)
+REST = unit(OFFSETS)  # (joints, 3) the bones' directions at rest
 LEG_LENGTH = float(LENGTHS[JOINT["left_knee"]] + LENGTHS[JOINT["left_ankle"]])
 OPPOSITE = np.array([JOINT[n.replace("left", "right") if "left" in n else n.replace("right", "left")] for n in NAMES])
 _FLIP = np.tile(np.array([-1, 1, 1], np.float32), (len(NAMES), 1))
@@ -58,13 +58,14 @@ CHAINS = _chains()  # [a, b] is 1 where b is a or one of its ancestors
 
 
 def directions_to_pose(directions: np.ndarray) -> np.ndarray:
-    """(..., joints, 3): the unit direction of the bone that ends at each joint, to positions about the pelvis."""
+    """(..., joints, 3): the unit direction of the bone that ends at each joint, to metres from the pelvis."""
     return (CHAINS * LENGTHS) @ directions
 
 
 def pose_to_directions(pose: np.ndarray) -> np.ndarray:
+    """(..., joints, 3): positions, to the unit direction of the bone that ends at each joint. The pelvis has zero."""
     bones = pose - pose.take(PARENTS, axis=-2)
-    return bones / (norm(bones) + 1e-12).repeat(3).reshape(bones.shape)
+    return bones / (norm(bones) + TINY).repeat(3).reshape(bones.shape)
 
 
 def mirror(pose: np.ndarray) -> np.ndarray:

@@ -19,8 +19,9 @@ class Timing:
     length: int  # in canonical frames
 
     def to_source(self, start: int, end: int) -> tuple[int, int]:
-        low, high = (round((self.first + frame) * self.fps / FPS) for frame in (start, end))
-        low = min(low, self.frames - 1)
+        """The source frames of a canonical range; at least one."""
+        low = min(round((self.first + start) * self.fps / FPS), self.frames - 1)
+        high = round((self.first + end) * self.fps / FPS)
         return low, self.frames if end >= self.length else min(max(high, low + 1), self.frames)
 
     def from_source(self, start: int, end: int) -> tuple[int, int]:
@@ -31,7 +32,8 @@ class Timing:
 
 def check_frames(frames: Frames, timing: Timing, path: str) -> tuple[int, int]:
     """A range of source frames, with open ends filled in."""
-    start, end = frames[0] or 0, timing.frames if frames[1] is None else frames[1]
+    start = frames[0] or 0
+    end = timing.frames if frames[1] is None else frames[1]
     if start < 0 or (frames[1] is not None and end <= start):
         raise UsageError(f"frames {start}:{end} hold nothing; give START:END with 0 <= START < END, such as 120:210")
     if end > timing.frames or start >= timing.frames:

@@ -6,7 +6,9 @@ from functools import cache
 import numpy as np
 
 UP = np.array([0, 1, 0], np.float32)
-_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
+TINY = 1e-12  # added to a length before dividing by it
+_NEXT = np.array([1, 2, 0])
+_LAST = np.array([2, 0, 1])
 
 
 @cache
@@ -15,43 +17,48 @@ def _ones(count: int, dtype: np.dtype) -> np.ndarray:
 
 
 def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """(...): the dot products of `a` and `b` (..., n)."""
     products = a * b
     return products @ _ones(products.shape[-1], products.dtype)
 
 
 def norm(a: np.ndarray) -> np.ndarray:
+    """(...): the Euclidean lengths of `a` (..., n)."""
     return np.sqrt(dot(a, a))
 
 
 def unit(a: np.ndarray) -> np.ndarray:
-    """`a` scaled to length 1. Zero stays zero."""
-    return a / (norm(a)[..., None] + 1e-12)
+    """`a` (..., n) scaled to length 1. Zero stays zero."""
+    return a / (norm(a)[..., None] + TINY)
 
 
 def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """(..., 3): the cross products of `a` and `b` (..., 3)."""
     return a.take(_NEXT, -1) * b.take(_LAST, -1) - a.take(_LAST, -1) * b.take(_NEXT, -1)
 
 
 def angle(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Radians between unit vectors."""
+    """(...): the radians between unit vectors (..., n)."""
     return np.arccos(np.clip(dot(a, b), -1, 1))
 
 
 def turn(points: np.ndarray, radians: np.ndarray) -> np.ndarray:
-    """Turn `points` (..., 3) about +Y, from +Z towards +X."""
-    cos, sin = np.cos(radians), np.sin(radians)
-    x, y, z = points[..., 0], points[..., 1], points[..., 2]
-    return np.stack([cos * x + sin * z, y, cos * z - sin * x], axis=-1)
+    """Turn `points` (..., 3) about +Y, from +Z towards +X. `radians` broadcasts to (...)."""
+    cos = np.cos(radians)
+    sin = np.sin(radians)
+    x = points[..., 0]
+    z = points[..., 2]
+    return np.stack([cos * x + sin * z, points[..., 1], cos * z - sin * x], axis=-1)
 
 
 def median(values: np.ndarray) -> np.ndarray:
-    """Along the first axis."""
+    """(...): the median of `values` (n, ...) along the first axis."""
     ordered = np.sort(values, axis=0)
     return (ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
 
 
 def evenly(first: int, last: int, count: int) -> np.ndarray:
-    """`count` whole numbers from `first` to `last`."""
+    """(count,): evenly spaced whole numbers from `first` to `last`, both included."""
     return np.rint(np.arange(count) * ((last - first) / max(count - 1, 1)) + first).astype(np.int64)
 
 

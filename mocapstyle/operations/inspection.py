@@ -1,5 +1,6 @@
 """How a file is understood, in words and in pictures."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,40 +10,60 @@ from mocapstyle.errors import MocapError, NotHumanoidError
 from mocapstyle.export.rigs import motion_to_take
 from mocapstyle.formats.bvh.write import write_bvh
 from mocapstyle.images.frames import PART, motion_to_frames
+from mocapstyle.loading import (
+    VIDEO_RIG,
+    AnimationFile,
+    check_character,
+    choose_take,
+    explained,
+    refuse_take,
+    require_file,
+)
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.timing import FPS, Frames, check_frames
 from mocapstyle.motion.vectors import norm
 from mocapstyle.operations.context import Context
 from mocapstyle.operations.loading import load_named
 from mocapstyle.results import Inspection
-from mocapstyle.rig.load import explain, read_take, require_file, take_to_characters
 from mocapstyle.video import is_video
+
+# Signs of a wrong frame rate. People swing their limbs at much the same rate, which gives it away.
+MIN_FAST_FRAMES = FPS // 3
+MAX_LIMB_SPEED = 22  # the root mean square, over all weighted bone directions, of their change in a second
+MAX_ROOT_SPEED = 11  # metres a second: a sprinter's
+MIN_SLOW_FRAMES = 4 * FPS
+MIN_SLOW_REACH = 0.5  # the standard deviation of those directions; less is standing still, not slowness
+MIN_SWING_RATE = 3.6  # radians a second: the ratio of the limbs' acceleration to their speed
+
+
+def _root_mean_square(vectors: np.ndarray) -> float:
+    return float(np.sqrt((norm(vectors) ** 2).mean()))
 
 
 def _pace_notes(motion: Motion) -> list[str]:
-    """Frame Time is sometimes wrong. People swing their limbs at much the same rate, which gives it away."""
+    if len(motion) <= MIN_FAST_FRAMES:
+        return []
     frames = motion_to_frames(motion)
-    pose, velocity = frames[:, PART["pose"]], frames[:, PART["velocity"]]
-    reach, speed = np.sqrt(pose.var(axis=0).sum()), np.sqrt((norm(velocity) ** 2).mean())
+    velocity = frames[:, PART["velocity"]]
+    limb_speed = _root_mean_square(velocity)
+    root_speed = np.median(norm(np.diff(motion.root, axis=0))) * FPS
     hint = "if it does not play at life's pace, Frame Time is wrong: correct fps for this rig"
-    if len(motion) > FPS // 3 and (speed > 22 or np.median(norm(np.diff(motion.root, axis=0))) * FPS > 11):
+    if limb_speed > MAX_LIMB_SPEED or root_speed > MAX_ROOT_SPEED:
         return [f"the motion is implausibly fast; {hint}"]
-    if (
-        len(motion) > 4 * FPS
-        and reach > 0.5
-        and np.sqrt((norm(np.diff(velocity, axis=0) * FPS) ** 2).mean()) < 3.6 * speed
-    ):
+    reach = np.sqrt(frames[:, PART["pose"]].var(axis=0).sum())
+    acceleration = _root_mean_square(np.diff(velocity, axis=0) * FPS)
+    if len(motion) > MIN_SLOW_FRAMES and reach > MIN_SLOW_REACH and acceleration < MIN_SWING_RATE * limb_speed:
         return [f"the motion is unusually slow; {hint}"]
     return []
 
 
-def _inspect_video(path: Path, plot: Path | None, save: Path | None, person: int) -> Inspection:
+def _inspect_video(context: Context, path: Path, plot: Path | None, save: Path | None, person: int) -> Inspection:
     from mocapstyle.video.load import LANDMARK_NAMES, film_to_character, read_film
 
-    film = read_film(path)
+    film = read_film(path, context.warn)
     character = film_to_character(film, person)
     if plot:
-        from mocapstyle.video.overlay import plot_overlay
+        from mocapstyle.operations.inspection_plots import plot_overlay
 
         plot_overlay(film, person, plot)
     if save:
@@ -50,56 +71,62 @@ def _inspect_video(path: Path, plot: Path | None, save: Path | None, person: int
     timing = character.timing
     notes = ["the person is followed in frames {}:{}".format(*timing.to_source(0, timing.length)), *character.notes]
     return Inspection(
-        str(path), timing.frames, timing.fps, "video", True, character.up, LANDMARK_NAMES, notes, [LANDMARK_NAMES]
+        str(path), timing.frames, timing.fps, VIDEO_RIG, True, character.up, LANDMARK_NAMES, notes, [LANDMARK_NAMES]
+    )
+
+
+def _inspect_animation(
+    context: Context, path: Path, plot: Path | None, save: Path | None, take_name: str | None, number: int
+) -> Inspection:
+    file = AnimationFile(path, context.corrections())
+    take = choose_take(path, file.takes, take_name)
+    names = [each.name for each in file.takes if each.name]
+    unmapped = Inspection(str(path), take.frames, take.fps, file.rig, False, None, {}, [], [], take.name, names)
+    try:
+        characters = file.characters(take)
+    except NotHumanoidError as error:
+        if plot:
+            context.warn("there is no humanoid to plot")
+        listing = f"its joints are: {', '.join(filter(None, take.skeleton.names))}"
+        return replace(unmapped, notes=[str(error), *take.notes, listing])
+    check_character(path, list(characters), number)
+    chosen = characters[number]
+    notes = [note for each in characters.values() for note in (*each.notes, *_pace_notes(each.motion))]
+    if start := chosen.timing.to_source(0, 1)[0]:
+        notes.append(f"the motion starts at frame {start}; the calibration pose or damaged rows before it are ignored")
+    if len(characters) > 1:
+        notes.append(f"the file holds {len(characters)} characters")
+    if file.rig in file.corrections:
+        notes.append(f"corrected by [{file.rig}] in {context.layout.corrections}")
+    if plot:
+        from mocapstyle.operations.inspection_plots import plot_mapping
+
+        plot_mapping(take, list(characters.values()), plot)
+    if save:
+        write_bvh(motion_to_take(chosen.motion), save)
+    joints = [{name: take.skeleton.label(node) for name, node in each.joints.items()} for each in characters.values()]
+    return replace(
+        unmapped,
+        fps=chosen.timing.fps,
+        humanoid=True,
+        up=chosen.up,
+        joints=joints[0],
+        notes=list(dict.fromkeys(notes)),
+        characters=joints,
     )
 
 
 def inspect(
-    context: Context, file: Path | str, plot: Path | None, save: Path | None, take_name: str | None, character: int
+    context: Context, file: Path | str, plot: Path | None, save: Path | None, take: str | None, character: int
 ) -> Inspection:
-    path, corrections = require_file(file), context.corrections()
+    path = require_file(file)
     if save and save.exists():
         raise MocapError(f"{save} already exists; name another file")
     if is_video(path):
-        return _inspect_video(path, plot, save, character)
-    try:
-        take = read_take(path, corrections)
-    except MocapError as error:
-        raise explain(path, error) from None
-    rig = take.skeleton.rig
-    try:
-        characters = take_to_characters(take, corrections)
-    except NotHumanoidError as error:
-        if plot:
-            context.warn("there is no humanoid to plot")
-        return Inspection(
-            str(path),
-            take.frames,
-            take.fps,
-            rig,
-            False,
-            None,
-            {},
-            [str(error), *take.notes, f"its joints are: {', '.join(filter(None, take.skeleton.names))}"],
-        )
-    notes = [note for each in characters for note in (*each.notes, *_pace_notes(each.motion))]
-    first = characters[0]
-    if start := first.timing.to_source(0, 1)[0]:
-        notes.append(f"the motion starts at frame {start}; the calibration pose or damaged rows before it are ignored")
-    if len(characters) > 1:
-        notes.append(f"the file holds {len(characters)} characters")
-    if rig in corrections:
-        notes.append(f"corrected by [{rig}] in {context.layout.corrections}")
-    if plot:
-        from mocapstyle.images.figures import plot_mapping
-
-        plot_mapping(take, characters, plot)
-    if save:
-        write_bvh(motion_to_take(load_named(context, path, character=character).motion), save)
-    joints = [{name: take.skeleton.label(node) for name, node in each.joints.items()} for each in characters]
-    return Inspection(
-        str(path), take.frames, first.timing.fps, rig, True, first.up, joints[0], list(dict.fromkeys(notes)), joints
-    )
+        refuse_take(path, take)
+        return _inspect_video(context, path, plot, save, character)
+    with explained(path):
+        return _inspect_animation(context, path, plot, save, take, character)
 
 
 def image(
@@ -108,11 +135,12 @@ def image(
     from mocapstyle.images.draw import save_chart, save_pixels
     from mocapstyle.images.forms import pose_to_image
 
-    character = load_named(context, file, take)
-    timing = character.timing
+    clip = load_named(context, file, take)
+    timing = clip.timing
     start, end = timing.from_source(*check_frames(frames or (None, None), timing, str(file)))
-    pixels = pose_to_image(character.motion.pose[start:end], form)
+    pixels = pose_to_image(clip.motion.pose[start:end], form)
     if raw:
         save_pixels(pixels, output)
     else:
-        save_chart(pixels, (timing.first + start) / FPS, f"{Path(file).name} ({form})", output)
+        title = " ".join(filter(None, (Path(file).name, clip.take, f"({form})")))
+        save_chart(pixels, (timing.first + start) / FPS, title, output)

@@ -1,13 +1,12 @@
 """Put a mapped body on the canonical skeleton. Only directions carry over, never lengths."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from mocapstyle.compiled import compiled
-from mocapstyle.motion.kinematics import locate
-from mocapstyle.motion.motion import Motion, directions_to_motion
-from mocapstyle.motion.points import between, length, point
+from mocapstyle.formats.take import Take
+from mocapstyle.motion.kinematics import transform_points
 from mocapstyle.motion.resample import sample
 from mocapstyle.motion.skeleton import JOINT, LEG_LENGTH, NAMES, PARENTS, joints
 from mocapstyle.motion.timing import FPS, Timing
@@ -16,112 +15,145 @@ from mocapstyle.rig.body import SIDES, Body
 from mocapstyle.rig.tree import Tree
 from mocapstyle.rig.up import leg_length, upright_matrix
 
-_HINGES = joints("elbow", "knee"), joints("wrist", "ankle")
-_CHUNK = 4096  # rows posed at once
+CHUNK_FRAMES = 1024  # posed at once
+FRAME_TOLERANCE = 1e-6
 
-# A place on the source skeleton: a node, and whether to go one bone's length beyond it.
-Place = tuple[int, bool]
+# A bone of the spine counts less as it strays from the others, over this range of degrees.
+ASTRAY_DEGREES = (22, 38)
+MIN_SPINE_SHARE = 0.01
+FOOT_DROP = 0.4  # the slope of a foot that the rig lacks
+
+# A calibration pose. Steps are the mean change of the bones' unit directions from one frame to the next.
+STRAIGHT_COSINE = 0.9
+MAX_CALIBRATION_FRAMES = 20 * FPS
+HELD_STEP = 0.003
+MIN_JUMP = 0.08
+JUMP_TO_STEP = 3  # beyond that, the jump is this many times any of the next few steps
+STEPS_AFTER_JUMP = 3
+
+_UPPER_SEGMENTS = joints("elbow", "knee")
+_LOWER_SEGMENTS = joints("wrist", "ankle")
+_LIMB_BONES = joints("elbow", "wrist", "hand", "knee", "ankle", "toe")
+_OPTIONAL_BONES = joints("head", "crown", "hand", "toe")
+_TOES = joints("toe")
 
 
-def _recipe(tree: Tree, body: Body) -> list[tuple[Place, Place, int, float]]:
-    """Each source bone, a canonical bone in which its direction has a say, and how much."""
-    recipe: list[tuple[Place, Place, int, float]] = []
-    at = body.joints
+class Track(NamedTuple):
+    """A body's movement with Y up."""
 
-    def add(joint: str, start: int, end: int | None, weight: float = 1.0) -> None:
-        recipe.append(((start, False), (start, True) if end is None else (end, False), JOINT[joint], weight))
+    directions: np.ndarray  # (frames, joints, 3) of the canonical bones, of unit length
+    root: np.ndarray  # (frames, 3) the pelvis, in metres
 
-    # The spine's bones count equally, so that their lengths have no say; but one that sticks out sideways is rigging.
-    bones = np.array([tree.direction(start, end) for start, end in pairwise(body.trunk)])
+
+class Term(NamedTuple):
+    """A canonical bone's direction is a weighted sum of directions on the source skeleton."""
+
+    joint: str
+    start: int
+    end: int | None  # None for a head or hand with nothing beyond it, whose tip is taken to continue its own bone
+    weight: float = 1.0
+
+
+def _spine_terms(posed: np.ndarray, trunk: list[int]) -> list[Term]:
+    """The spine's bones count equally, so that their lengths have no say; but one that sticks out is rigging."""
+    bones = unit(posed[:, trunk[1:]] - posed[:, trunk[:-1]]).swapaxes(0, 1)
     astray = np.degrees(angle(bones, unit(median(bones)))).mean(axis=1)
-    shares = np.clip((38 - astray) / 16, 0.01, 1)
-    lower = np.clip(shares.sum() / 2 - (shares.cumsum() - shares), 0, shares)
-    for index, (start, end) in enumerate(pairwise(body.trunk)):
-        add("spine", start, end, lower[index])
-        add("neck", start, end, shares[index] - lower[index])
-    for start, end in pairwise(tree.path(at["neck"], at["head"])):
-        add("head", start, end)
+    shares = np.maximum(np.interp(astray, ASTRAY_DEGREES, (1, 0)), MIN_SPINE_SHARE).tolist()
+    terms = []
+    lower_half = sum(shares) / 2
+    for (start, end), share in zip(pairwise(trunk), shares, strict=True):
+        lower = min(lower_half, share)
+        lower_half -= lower
+        terms += [Term("spine", start, end, lower), Term("neck", start, end, share - lower)]
+    return terms
+
+
+def _terms(tree: Tree, body: Body, posed: np.ndarray) -> list[Term]:
+    at = body.joints
+    terms = _spine_terms(posed, body.trunk)
+    terms += [Term("head", start, end) for start, end in pairwise(tree.path(at["neck"], at["head"]))]
     if at["neck"] == at["head"]:
-        add("head", at["head"], at.get("crown"))
-    add("crown", at["head"], at.get("crown"))
+        terms.append(Term("head", at["head"], at.get("crown")))
+    terms.append(Term("crown", at["head"], at.get("crown")))
     # Hips and shoulders keep only the line across them: how a rig reaches them from its spine is its maker's habit.
     for joint in ("hip", "shoulder"):
         junction = tree.junction(at[f"left_{joint}"], at[f"right_{joint}"])
         for side, sign in zip(SIDES, (1, -1), strict=True):
             for start, end in pairwise(tree.path(junction, at[f"{side}_{joint}"])):
-                add(f"left_{joint}", start, end, sign)
-                add(f"right_{joint}", start, end, -sign)
-    for index in joints("elbow", "wrist", "hand", "knee", "ankle", "toe"):
-        if NAMES[index] in at or NAMES[index].endswith("hand"):
-            add(NAMES[index], at[NAMES[PARENTS[index]]], at.get(NAMES[index]))
-    return recipe
+                terms += [Term(f"left_{joint}", start, end, sign), Term(f"right_{joint}", start, end, -sign)]
+    for bone in _LIMB_BONES:
+        name = NAMES[bone]
+        if name in at or name.endswith("hand"):
+            terms.append(Term(name, at[NAMES[PARENTS[bone]]], at.get(name)))
+    return terms
 
 
-def _pose(tree: Tree, body: Body, up: str) -> tuple[np.ndarray, np.ndarray]:
-    """Bone directions (rows, joints, 3) and the pelvis's path in metres (rows, 3), Y up, for the take's rows."""
-    starts, ends, targets, weights = zip(*_recipe(tree, body), strict=True)
-    hips = [(body.joints[f"{side}_hip"], False) for side in SIDES]
-    places = {place: number for number, place in enumerate(dict.fromkeys([*hips, *starts, *ends]))}
-    bones = np.array([[places[place] for place in starts], [places[place] for place in ends], targets])
-    nodes = np.array([node for node, _ in places])
-    # A head or hand with nothing beyond it still turns: its tip is taken to continue its own bone.
-    points = tree.skeleton.offsets[nodes] * np.array([beyond for _, beyond in places])[:, None]
-    scale = LEG_LENGTH / leg_length(tree, body)
-    directions, root = [], []
-    rows = np.arange(len(tree.take.values))
-    for start in range(0, len(rows), _CHUNK):
-        posed = locate(tree.take, tree.offsets, rows[start : start + _CHUNK], nodes, points)
-        posed = posed if up == "+Y" else posed @ upright_matrix(up).T
-        directions.append(_blend(posed, bones, np.array(weights, np.float64), len(NAMES)))
-        root.append((posed[:, 0] + posed[:, 1]) * (scale / 2))
-    return _fill_in(np.concatenate(directions)), np.concatenate(root)
+def pose_body(take: Take, tree: Tree, body: Body, posed: np.ndarray, up: str) -> Track:
+    """The track at each of `take.numbers`. `posed` (samples, nodes, 3) are positions from this take."""
+    terms = _terms(tree, body, posed)
+    spans = list(dict.fromkeys((term.start, term.end) for term in terms))
+    spans.sort(key=lambda span: span[1] is None)
+    weights = np.zeros((len(NAMES), len(spans)), np.float32)
+    for term in terms:
+        weights[JOINT[term.joint], spans.index((term.start, term.end))] += term.weight
 
+    hips = [body.joints[f"{side}_hip"] for side in SIDES]
+    nodes = take.skeleton.with_ancestors([*hips, *(node for span in spans for node in span if node is not None)])
+    place = {node: number for number, node in enumerate(nodes)}
+    starts = [place[start] for start, _ in spans]
+    ends = [place[end] for _, end in spans if end is not None]
+    tipped = [start for start, end in spans if end is None]
+    tips = take.skeleton.tips[tipped]
 
-@compiled(fastmath=True)
-def _blend(posed: np.ndarray, bones: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
-    """(rows, count, 3) unit directions. `bones` is (3, n): where each starts and ends, and the direction it adds to."""
-    out = np.zeros((len(posed), count, 3), np.float32)
-    for row in range(len(posed)):
-        for n in range(len(weights)):
-            bone = between(posed, row, bones[0, n], bones[1, n])
-            share = weights[n] / (length(bone) + 1e-12)
-            for axis in range(3):
-                out[row, bones[2, n], axis] += share * bone[axis]
-        for joint in range(count):
-            share = 1 / (length(point(out, row, joint)) + 1e-12)
-            for axis in range(3):
-                out[row, joint, axis] *= share
-    return out
+    vectors = np.empty((len(take.numbers), len(spans), 3), np.float32)
+    root = np.empty((len(take.numbers), 3))
+    for first in range(0, len(take.numbers), CHUNK_FRAMES):
+        chunk = slice(first, first + CHUNK_FRAMES)
+        world = take.world_transforms(take.numbers[chunk], nodes)
+        positions = np.ascontiguousarray(world[..., 3])
+        tip_positions = transform_points(world.take(starts[len(ends) :], axis=1), tips)
+        vectors[chunk] = np.hstack([positions.take(ends, axis=1), tip_positions]) - positions.take(starts, axis=1)
+        root[chunk] = (positions[:, place[hips[0]]] + positions[:, place[hips[1]]]) / 2
+    directions = unit(weights @ unit(vectors))
+    root *= LEG_LENGTH / leg_length(posed, body)
+    if up != "+Y":
+        to_y_up = upright_matrix(up).T
+        directions = directions @ to_y_up.astype(np.float32)
+        root = root @ to_y_up
+    return Track(_fill_in(directions), root)
 
 
 def _fill_in(directions: np.ndarray) -> np.ndarray:
     """A foot that the rig lacks stands square to its shin; a head or hand continues the bone before it."""
-    for joint in joints("head", "crown", "hand", "toe"):
+    for joint in _OPTIONAL_BONES:
         if not directions[:, joint].any():
             before = directions[:, PARENTS[joint]]
-            square = cross(before, directions[:, JOINT["left_hip"]])
-            directions[:, joint] = unit(square + 0.4 * before) if joint in joints("toe") else before
+            forward = cross(before, directions[:, JOINT["left_hip"]])
+            directions[:, joint] = unit(forward + FOOT_DROP * before) if joint in _TOES else before
     return directions
 
 
-def _calibration_rows(directions: np.ndarray) -> int:
-    """How many leading rows hold a straight-limbed pose from which the body then jumps into the motion."""
+def _calibration_frames(directions: np.ndarray) -> int:
+    """How many leading frames hold a straight-limbed pose from which the body then jumps into the motion."""
     first = directions[0]
-    if len(directions) < 2 or dot(first[_HINGES[0]], first[_HINGES[1]]).min() < 0.9:
+    if len(directions) < 2 or dot(first[_UPPER_SEGMENTS], first[_LOWER_SEGMENTS]).min() < STRAIGHT_COSINE:
         return 0
-    steps = norm(np.diff(directions[: 20 * FPS], axis=0)).mean(axis=1)
-    held = int(np.argmax(steps > 0.003))
-    return held + 1 if steps[held] > 0.08 + 3 * steps[held + 1 : held + 4].max(initial=0) else 0
+    steps = norm(np.diff(directions[:MAX_CALIBRATION_FRAMES], axis=0)).mean(axis=1)
+    jump = int(np.argmax(steps > HELD_STEP))
+    usual = steps[jump + 1 : jump + 1 + STEPS_AFTER_JUMP].max(initial=0)
+    return jump + 1 if steps[jump] > MIN_JUMP + JUMP_TO_STEP * usual else 0
 
 
-def body_to_motion(tree: Tree, body: Body, up: str, fps: float) -> tuple[Motion, Timing]:
-    directions, root = _pose(tree, body, up)
-    skip = _calibration_rows(directions)
-    directions, root = directions[skip:], root[skip:]
-    times = tree.take.numbers[skip:] * (FPS / fps)
-    first = int(np.ceil(times[0] - 1e-6))
-    wanted = np.arange(first, max(int(times[-1] + 1e-6), first) + 1)
-    if len(wanted) != len(times) or np.abs(wanted - times).max() > 1e-6:
+def resample_track(track: Track, take: Take, fps: float) -> tuple[Track, Timing]:
+    """The track at 30 frames a second, without any calibration pose. `fps` is the take's true rate."""
+    skip = _calibration_frames(track.directions)
+    directions = track.directions[skip:]
+    root = track.root[skip:]
+    times = take.numbers[skip:] * (FPS / fps)  # in canonical frames
+    first = int(np.ceil(times[0] - FRAME_TOLERANCE))
+    wanted = np.arange(first, max(int(times[-1] + FRAME_TOLERANCE), first) + 1)
+    if len(wanted) != len(times) or np.abs(wanted - times).max() > FRAME_TOLERANCE:
         rows = np.interp(wanted, times, np.arange(len(times)))
-        directions, root = unit(sample(directions, rows)), sample(root, rows)
-    return directions_to_motion(directions, root), Timing(fps, tree.take.frames, first, len(wanted))
+        directions = unit(sample(directions, rows))
+        root = sample(root, rows)
+    return Track(directions, root), Timing(fps, take.frames, first, len(wanted))

@@ -1,15 +1,17 @@
 """The user's corrections to rigs, from `rigs.toml` in the index folder."""
 
+import re
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from mocapstyle.errors import MocapError
-from mocapstyle.formats.bvh.limits import MAX_FPS, MIN_FPS
+from mocapstyle.formats.limits import MAX_FPS, MIN_FPS
 
 FILE_NAME = "rigs.toml"
 READER_VERSION = 1  # raise it when a file would give another motion; indexes then read their files again
+RIG_ID = re.compile("[0-9a-f]{8}")
 AXES = ("+X", "+Y", "+Z", "-X", "-Y", "-Z")
 
 
@@ -17,7 +19,7 @@ AXES = ("+X", "+Y", "+Z", "-X", "-Y", "-Z")
 class Correction:
     up: str | None = None
     fps: float | None = None
-    joints: dict[str, str] = field(default_factory=dict)
+    joints: dict[str, str] = field(default_factory=dict)  # canonical name to name in the file
 
 
 Corrections = dict[str, Correction]  # by rig id
@@ -36,14 +38,16 @@ def read_corrections(path: Path) -> Corrections:
 
 
 def _correction(rig: str, table: Any) -> Correction:
-    if not isinstance(table, dict) or len(rig) != 8 or set(rig.lower()) - set("0123456789abcdef"):
+    if not isinstance(table, dict) or not RIG_ID.fullmatch(rig.lower()):
         raise ValueError(
             f"{rig!r} is not a rig; start each correction with [ID], the id that `mocapstyle inspect` shows"
         )
     from mocapstyle.motion.skeleton import NAMES  # not above: refreshing an unchanged index needs no NumPy
 
     settings = {key.lower(): value for key, value in table.items()}
-    up, fps, joints = settings.pop("up", None), settings.pop("fps", None), settings.pop("joints", {})
+    up = settings.pop("up", None)
+    fps = settings.pop("fps", None)
+    joints = settings.pop("joints", {})
     if settings:
         raise ValueError(f"[{rig}] has the unknown setting {next(iter(settings))!r}; use up, fps or joints")
     if up is not None and (up := str(up).upper().rjust(2, "+")) not in AXES:

@@ -1,35 +1,76 @@
-"""Find two legs and two arms in a posed skeleton.
+"""Every run of two long, rigid segments could be a limb. Find them, and pair them by symmetry.
 
-Every run of two long, rigid segments could be a limb. Limbs are paired by symmetry, and pairs are joined into the body
-whose proportions are most nearly human. Costs are squared deviations, in log ratios, from a typical adult.
+A *cost* is a negative log-likelihood, up to a constant: 0 for a typical human limb, and 1 or 2 for each oddity.
 """
 
 import math
 from collections.abc import Iterator
-from itertools import combinations, permutations
+from itertools import combinations
 from typing import NamedTuple
 
-from mocapstyle.motion.vectors import dot
-from mocapstyle.rig.hints import suggests
 from mocapstyle.rig.tree import Tree
 
-MAX_LIMBS = 240
+
+class LogNormal(NamedTuple):
+    """What is expected of a ratio."""
+
+    median: float
+    sigma: float
+
+    def cost(self, ratio: float) -> float:
+        return (math.log(max(ratio, 1e-6) / self.median) / self.sigma) ** 2 / 2
+
+
+SIZE_REWARD = 4.0  # for each factor of e in length: fingers and hair also come in pairs, but smaller
+
+# Twist and roll joints may lie inside a segment, where they barely bend. In degrees:
+MAX_INNER_SWING = 12
+MAX_INNER_BEND = 35
+INNER_SWING_SCALE = 6
+INNER_BEND_SCALE = 25
+STRAIGHT_BEND = 1
+MAX_INNER_JOINTS = 4
+INNER_JOINT_COST = 0.1
+MAX_FORK_COST = 3  # a branch that leaves the inside of a segment costs 1
+
+LOWER_TO_UPPER = LogNormal(0.92, 0.28)
+MIN_LOWER_TO_UPPER = 0.35
+MAX_LOWER_TO_UPPER = 2.2
+END_SITE_COST = 3.0  # for a wrist or ankle that is no joint
+STRAIGHT_END_COST = 1.0
+STRAIGHT_MIDDLE_COST = 0.5
+MIN_HINGE_SWING = 3  # degrees
+STIFF_HINGE_COST = 0.5
+MAX_EXTREMITY = 0.45  # a hand or foot is shorter than this share of its limb
+LONG_EXTREMITY_COST = 8.0  # for each limb's length beyond that
+MAX_EXTREMITY_COST = 4.0
+FINGER_BONES = 3
+THUMB_COST = 1.0  # for an end that has a deeper sibling, as a thumb has in the hand
+
+SYMMETRY = LogNormal(1.0, 0.25)
+STEM_PADDING = 0.05  # of a limb's length, added to the stems from the junction so that two tiny ones compare as equal
+UNEQUAL_DEPTH_COST = 3.0  # for each joint that has more ancestors than its opposite
+MIN_WIDTH = 0.04  # between the starts of a pair, as a share of their length
+MAX_WIDTH = 1.5
+MAX_PAIR_COST = 14.0
 MAX_PAIRS = 48
-PLAIN_COST, MAX_COST = 5.0, 20.0
-SIZE_REWARD = 4.0  # fingers and hair also come in pairs, but smaller
 
 
 class Limb(NamedTuple):
     start: int  # hip or shoulder
     middle: int  # knee or elbow
     end: int  # ankle or wrist
-    upper: float
+    upper: float  # the length from start to middle
     lower: float
     cost: float = 0.0
 
     @property
     def length(self) -> float:
         return self.upper + self.lower
+
+    @property
+    def points(self) -> tuple[int, int, int]:
+        return self.start, self.middle, self.end
 
 
 class Pair(NamedTuple):
@@ -40,81 +81,96 @@ class Pair(NamedTuple):
     width: float
     cost: float
 
+    @property
+    def limbs(self) -> tuple[Limb, Limb]:
+        return self.one, self.other
 
-class Figure(NamedTuple):
-    legs: Pair
-    arms: Pair
-    cost: float
-
-
-def _off(ratio: float, usual: float, spread: float) -> float:
-    return (math.log(max(ratio, 1e-6) / usual) / spread) ** 2 / 2
+    def swapped(self) -> "Pair":
+        return self._replace(one=self.other, other=self.one)
 
 
-def _segments(tree: Tree, start: int, most: float) -> Iterator[tuple[int, float, float]]:
-    """(end, length, cost) of each rigid run of bones from `start`. Twist and roll joints may lie inside it."""
+def _segments(tree: Tree, start: int, max_cost: float) -> Iterator[tuple[int, float, float]]:
+    """(end, length, cost) of each rigid run of bones from `start`."""
     pending = [(child, 0.0, 0) for child in tree.children[start]]
     while pending:
-        end, cost, inside = pending.pop()
-        if cost >= most or not tree.rigid[end]:
+        end, cost, inner_joints = pending.pop()
+        if cost >= max_cost or not tree.rigid[end]:
             continue
         yield end, tree.distance(start, end), cost
         below = tree.children[end]
-        forks = len(below) > 1 and not _stops_short(tree, end)
-        for child in below if inside < 4 else []:
-            if tree.swing[child] < 12 and tree.bend[child] < 35:
-                kink = (tree.bend[child] / 25) ** 2 + (tree.swing[child] / 6) ** 2
-                pending.append((child, cost + 0.1 + kink + forks * min(len(below) - 1, 3), inside + 1))
+        if inner_joints >= MAX_INNER_JOINTS:
+            continue
+        if len(below) > 1 and not _runs_straight_through(tree, end):
+            cost += min(len(below) - 1, MAX_FORK_COST)
+        for child in below:
+            if tree.swing[child] < MAX_INNER_SWING and tree.bend[child] < MAX_INNER_BEND:
+                kink = (tree.bend[child] / INNER_BEND_SCALE) ** 2 + (tree.swing[child] / INNER_SWING_SCALE) ** 2
+                pending.append((child, cost + INNER_JOINT_COST + kink, inner_joints + 1))
 
 
-def _stops_short(tree: Tree, point: int) -> bool:
+def _runs_straight_through(tree: Tree, point: int) -> bool:
     """Whether every bone runs dead straight through this point, as through a twist joint."""
     below = tree.children[point]
     for child in below:
-        if tree.bend[child] >= 1 or tree.is_end(child):
+        if tree.bend[child] >= STRAIGHT_BEND or tree.is_end(child):
             return False
     return bool(below)
 
 
-def _limbs(tree: Tree, points: list[int], most: float) -> list[Limb]:
-    """Those that cost less than `most`."""
-    segments = {point: list(_segments(tree, point, most)) for point in points if tree.children[point]}
+def _joints_cost(tree: Tree, middle: int, end: int, length: float) -> float:
+    """How unlike an elbow and a wrist, or a knee and an ankle, two points are."""
+    cost = STRAIGHT_END_COST * _runs_straight_through(tree, end)
+    cost += STRAIGHT_MIDDLE_COST * _runs_straight_through(tree, middle)
+    below = tree.children[end]
+    # A hand with fingers may also hold a long prop, so its shortest branch counts.
+    extremity = min(tree.length[each] + tree.reach[each] for each in below) if len(below) > 2 else tree.reach[end]
+    cost += min(MAX_EXTREMITY_COST, LONG_EXTREMITY_COST * max(0.0, extremity / length - MAX_EXTREMITY))
+    cost += THUMB_COST * (tree.depth[end] + 1 < min(tree.depth[tree.parent[end]], FINGER_BONES))
+    after_middle = tree.lineage[end][len(tree.lineage[middle])]
+    return cost + STIFF_HINGE_COST * (tree.swing[after_middle] < MIN_HINGE_SWING)
+
+
+def find_limbs(tree: Tree, points: list[int], max_cost: float) -> list[Limb]:
+    """The limbs among `points` that cost less than `max_cost`, the likeliest first."""
+    segments = {point: list(_segments(tree, point, max_cost)) for point in points if tree.children[point]}
     limbs = []
     for start, uppers in segments.items():
-        for middle, upper, upper_cost in uppers if tree.parent[start] >= 0 else []:
+        if tree.parent[start] < 0:
+            continue
+        for middle, upper, upper_cost in uppers:
             for end, lower, lower_cost in segments.get(middle, []):
-                if not 0.35 * upper < lower < 2.2 * upper:
+                if not MIN_LOWER_TO_UPPER * upper < lower < MAX_LOWER_TO_UPPER * upper:
                     continue
-                cost = upper_cost + lower_cost + 3 * tree.is_end(end)
-                if cost >= most or (cost := cost + _off(lower / upper, 0.92, 0.28)) >= most:
-                    continue
-                cost += _stops_short(tree, end) + 0.5 * _stops_short(tree, middle)
-                # A hand or foot is short, though it may hold a long prop.
-                below = tree.children[end]
-                beyond = min(tree.length[each] + tree.reach[each] for each in below) if below[2:] else tree.reach[end]
-                cost += min(4.0, 8 * max(0.0, beyond / (upper + lower) - 0.45))
-                cost += tree.depth[end] + 1 < min(tree.depth[tree.parent[end]], 3)  # a thumb beside the hand
-                cost += 0.5 * (tree.swing[tree.lineage[end][len(tree.lineage[middle])]] < 3)  # an elbow or knee bends
-                if cost < most:
+                cost = upper_cost + lower_cost + END_SITE_COST * tree.is_end(end)
+                # Each term is worked out only if the limb still has a chance.
+                if cost < max_cost:
+                    cost += LOWER_TO_UPPER.cost(lower / upper)
+                if cost < max_cost:
+                    cost += _joints_cost(tree, middle, end, upper + lower)
+                if cost < max_cost:
                     limbs.append(Limb(start, middle, end, upper, lower, cost))
-    return sorted(limbs, key=lambda limb: limb.cost - SIZE_REWARD * math.log(limb.length))
+    return sorted(limbs, key=rank)
+
+
+def rank(found: Limb | Pair) -> float:
+    return found.cost - SIZE_REWARD * math.log(found.length)
 
 
 def pair_up(tree: Tree, one: Limb, other: Limb) -> Pair:
-    length, width = (one.length + other.length) / 2, tree.distance(one.start, other.start)
-    cost = (one.cost + other.cost) / 2 + _off(one.upper / other.upper, 1, 0.25) + _off(one.lower / other.lower, 1, 0.25)
+    length = (one.length + other.length) / 2
     junction = tree.junction(one.start, other.start)
-    cost += _off(
-        (tree.distance(junction, one.start) + 0.05 * length) / (tree.distance(junction, other.start) + 0.05 * length),
-        1,
-        0.25,
-    )
-    cost += sum(3 * (len(tree.lineage[a]) != len(tree.lineage[b])) for a, b in zip(one[:3], other[:3], strict=True))
-    return Pair(one, other, junction, length, width, cost)
+    one_stem = tree.distance(junction, one.start) + STEM_PADDING * length
+    other_stem = tree.distance(junction, other.start) + STEM_PADDING * length
+    cost = (one.cost + other.cost) / 2
+    cost += SYMMETRY.cost(one.upper / other.upper) + SYMMETRY.cost(one.lower / other.lower)
+    cost += SYMMETRY.cost(one_stem / other_stem)
+    for point, opposite in zip(one.points, other.points, strict=True):
+        cost += UNEQUAL_DEPTH_COST * (len(tree.lineage[point]) != len(tree.lineage[opposite]))
+    return Pair(one, other, junction, length, tree.distance(one.start, other.start), cost)
 
 
-def _pairs(tree: Tree, limbs: list[Limb], slack: float) -> list[Pair]:
-    """`slack` is how much longer a bone may be than its opposite."""
+def find_pairs(tree: Tree, limbs: list[Limb], slack: float) -> list[Pair]:
+    """The likeliest first. `slack` is how many times as long as its opposite a segment may be."""
     pairs = []
     for one, other in combinations(limbs, 2):
         if (
@@ -124,61 +180,6 @@ def _pairs(tree: Tree, limbs: list[Limb], slack: float) -> list[Pair]:
         ):
             pair = pair_up(tree, one, other)
             apart = pair.junction not in (-1, one.start, other.start)
-            if apart and 0.04 < pair.width / pair.length < 1.5 and pair.cost < 0.7 * MAX_COST:
+            if apart and MIN_WIDTH < pair.width / pair.length < MAX_WIDTH and pair.cost < MAX_PAIR_COST:
                 pairs.append(pair)
-    return sorted(pairs, key=lambda pair: pair.cost - SIZE_REWARD * math.log(pair.length))[:MAX_PAIRS]
-
-
-def _role_cost(tree: Tree, pair: Pair, middle: str, end: str, width: float) -> float:
-    named = sum(suggests(tree.words[limb.middle], middle) + suggests(tree.words[limb.end], end) for limb in pair[:2])
-    return pair.cost + _off(pair.width / pair.length, width, 0.5) + 0.5 * (4 - named)
-
-
-def _figures(tree: Tree, pairs: list[Pair]) -> Iterator[Figure]:
-    as_legs = [_role_cost(tree, pair, "knee", "ankle", 0.24) for pair in pairs]
-    as_arms = [_role_cost(tree, pair, "elbow", "wrist", 0.65) for pair in pairs]
-    for (i, legs), (j, arms) in permutations(enumerate(pairs), 2):
-        if legs.junction == arms.junction or not 0.25 < arms.length / legs.length < 1.6:
-            continue
-        top = tree.junction(legs.junction, arms.junction)
-        starts = {legs.one.start, legs.other.start, arms.one.start, arms.other.start}
-        if top < 0 or len(starts) < 4 or not all(starts.isdisjoint(tree.lineage[start][:-1]) for start in starts):
-            continue
-        trunk = sum(tree.distance(leg.start, arm.start) for leg in legs[:2] for arm in arms[:2]) / 4
-        cost = (
-            as_legs[i] + as_arms[j] + _off(arms.length / legs.length, 0.63, 0.28) + _off(trunk / legs.length, 0.65, 0.3)
-        )
-        cost += 2 * (top == arms.junction)  # rigs are seldom rooted at the chest
-        if cost < MAX_COST:
-            yield Figure(legs, arms, cost)
-
-
-def _is_square(tree: Tree, figure: Figure) -> bool:
-    """Whether the line of the shoulders mostly runs with that of the hips, as a neck paired with a tail does not."""
-    hips, shoulders = (tree.direction(pair.one.start, pair.other.start) for pair in figure[:2])
-    return abs(dot(hips, shoulders).mean()) > 0.3
-
-
-def _best_figure(tree: Tree, limbs: list[Limb], slack: float) -> Figure | None:
-    ranked = sorted(
-        _figures(tree, _pairs(tree, limbs, slack)),
-        key=lambda figure: figure.cost - SIZE_REWARD * math.log(figure.legs.length),
-    )
-    return next((figure for figure in ranked if _is_square(tree, figure)), None)
-
-
-def find_figures(tree: Tree) -> list[Figure]:
-    """The best two legs and two arms of each character, in the file's order."""
-    found = []
-    points = list(tree.parent)
-    while len(points) >= 14:
-        # Most rigs are plainly human and nearly symmetric, which a small search shows at a tenth of the cost.
-        best = _best_figure(tree, _limbs(tree, points, PLAIN_COST / 2)[:32], 1.25)
-        if not (best and best.cost < PLAIN_COST):
-            best = _best_figure(tree, _limbs(tree, points, math.inf)[:MAX_LIMBS], 1.67)
-        if best is None:
-            break
-        found.append(best)
-        top = tree.junction(best.legs.junction, best.arms.junction)
-        points = [point for point in points if top not in tree.lineage[point]]
-    return sorted(found, key=lambda figure: figure.legs.junction)
+    return sorted(pairs, key=rank)[:MAX_PAIRS]

@@ -1,62 +1,62 @@
 """A file's skeleton as it looks when posed: the points, bones and bends that the mapper reasons about."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from mocapstyle.compiled import compiled
-from mocapstyle.formats.bvh.take import Take
-from mocapstyle.motion import points
-from mocapstyle.motion.kinematics import base_offsets, locate, spread_rows
-from mocapstyle.motion.vectors import angle, norm, unit
+from mocapstyle.formats.take import Skeleton, Take
+from mocapstyle.motion.kinematics import local_to_world
+from mocapstyle.motion.vectors import TINY, angle, norm, unit
+
+MAX_STRETCH = 0.3  # of its length, by which a bone may vary and still be rigid
+OUTLIER_SHARE = 1 / 8  # of the sampled lengths, at either end, that do not count towards that
+COINCIDENT_SHARE = 0.02  # of a longish bone: a node nearer than this to its parent sits on it
+LONGISH_QUANTILE = 0.75
+MIN_TURN = math.radians(0.5)  # a joint that turns less never turns
 
 
-@compiled(fastmath=True)
-def _direction(posed: np.ndarray, a: int, b: int) -> np.ndarray:
-    out = np.empty((len(posed), 3))
-    for frame in range(len(posed)):
-        bone = points.between(posed, frame, a, b)
-        for axis in range(3):
-            out[frame, axis] = bone[axis] / (points.length(bone) + 1e-12)
-    return out
+class Samples(NamedTuple):
+    """A few poses of a whole skeleton."""
+
+    local: np.ndarray  # (samples, nodes, 3, 4) transforms
+    posed: np.ndarray  # (samples, nodes, 3) positions in the world
+
+
+def sample_poses(take: Take) -> Samples:
+    parents = np.array(take.skeleton.parents)
+    local = take.local_transforms(take.numbers[take.sample_rows()], np.arange(len(parents)))
+    return Samples(local, np.ascontiguousarray(local_to_world(local, parents)[..., 3]))
 
 
 class Tree:
-    """Nodes that sit on their parent are merged into it; the rest are *points*, known by their node numbers."""
+    """Nodes that sit on their parent are merged into it; the rest are *points*, known by their node numbers.
 
-    def __init__(self, take: Take) -> None:
-        self.take = take
-        self.skeleton = skeleton = take.skeleton
-        self.offsets = base_offsets(take)
-        self.rows = spread_rows(take)
-        nodes = np.arange(len(skeleton.parents))
-        self.posed = locate(take, self.offsets, self.rows, nodes, np.zeros((len(nodes), 3)))
+    A point's *bone* is the one that ends at it. Lengths are in the file's unit, and angles in degrees.
+    """
+
+    def __init__(self, skeleton: Skeleton, samples: Samples) -> None:
+        self.skeleton = skeleton
+        self.samples = samples
+        self.posed = samples.posed
         parents = np.array(skeleton.parents)
-        above = np.where(parents < 0, nodes, parents)
+        above = np.where(parents < 0, np.arange(len(parents)), parents)
         bones = self.posed - self.posed[:, above]
-        lengths = np.sort(norm(bones), axis=0)
+        lengths = norm(bones)
+        self.directions = bones / (lengths[..., None] + TINY)  # (samples, nodes, 3)
+
+        lengths.sort(axis=0)
         length = lengths[len(lengths) // 2]
-        self.directions = unit(bones)
+        outliers = int(OUTLIER_SHARE * len(lengths))
         self.length: list[float] = length.tolist()
-        self.rigid: list[bool] = (lengths[-1 - len(lengths) // 8] - lengths[len(lengths) // 8] <= 0.3 * length).tolist()
-        tiny = 0.02 * np.sort(length)[3 * len(length) // 4]
+        self.rigid: list[bool] = (lengths[-1 - outliers] - lengths[outliers] <= MAX_STRETCH * length).tolist()
 
         self.point: list[int] = []  # for each node, the point that it belongs to
         self.parent: dict[int, int] = {}
         self.children: dict[int, list[int]] = {}
         self.lineage: dict[int, tuple[int, ...]] = {}  # from the root down to the point itself
         self.words: dict[int, str] = {}  # the names merged into each point, in lower case
-        for node, parent in enumerate(skeleton.parents):
-            upper = self.point[parent] if parent >= 0 else -1
-            if upper >= 0 and self.length[node] <= tiny:
-                self.point.append(upper)
-                self.words[upper] += " " + skeleton.names[node].lower()
-                continue
-            self.point.append(node)
-            self.parent[node], self.children[node], self.words[node] = upper, [], skeleton.names[node].lower()
-            self.lineage[node] = (*self.lineage.get(upper, ()), node)
-            if upper >= 0:
-                self.children[upper].append(node)
+        self._merge(COINCIDENT_SHARE * sorted(self.length)[int(LONGISH_QUANTILE * len(length))])
 
         self.reach = dict.fromkeys(self.parent, 0.0)  # the longest run of bones below each point
         self.depth = dict.fromkeys(self.parent, 0)  # and the most bones in a run
@@ -65,27 +65,38 @@ class Tree:
                 self.reach[upper] = max(self.reach[upper], self.reach[point] + self.length[point])
                 self.depth[upper] = max(self.depth[upper], self.depth[point] + 1)
 
-        # In degrees, between the bone that ends at each point and the bone before it.
         bends = np.degrees(angle(self.directions, self.directions[:, np.array(self.point)[above]]))
-        self.bend: list[float] = bends.mean(axis=0).tolist()
-        self.swing: list[float] = np.ptp(bends, axis=0).tolist()
-        self._middle = self.posed[len(self.posed) // 2].tolist()
+        self.bend: list[float] = bends.mean(axis=0).tolist()  # between each point's bone and the one before it
+        self.swing: list[float] = np.ptp(bends, axis=0).tolist()  # the range of that bend
+        self._typical = self.posed[len(self.posed) // 2].tolist()
+
+    def _merge(self, tolerance: float) -> None:
+        for node, parent in enumerate(self.skeleton.parents):
+            upper = self.point[parent] if parent >= 0 else -1
+            name = self.skeleton.names[node].lower()
+            if upper >= 0 and self.length[node] <= tolerance:
+                self.point.append(upper)
+                self.words[upper] += " " + name
+                continue
+            self.point.append(node)
+            self.parent[node] = upper
+            self.children[node] = []
+            self.words[node] = name
+            self.lineage[node] = (*self.lineage.get(upper, ()), node)
+            if upper >= 0:
+                self.children[upper].append(node)
 
     def distance(self, a: int, b: int) -> float:
-        """Between two points, in one typical frame."""
-        return math.dist(self._middle[a], self._middle[b])
+        """Between two points, in one typical pose."""
+        return math.dist(self._typical[a], self._typical[b])
 
     def direction(self, a: int, b: int) -> np.ndarray:
-        """(sampled frames, 3)"""
-        return _direction(self.posed, a, b)
+        """(samples, 3): unit vectors from one point to another."""
+        return unit(self.posed[:, b] - self.posed[:, a])
 
-    def zero_pose(self) -> np.ndarray:
-        """(nodes, 3) with no joint turned. On many rigs this is no human pose, so it is never the only evidence."""
-        pose = self.skeleton.offsets.copy()
-        for node, parent in enumerate(self.skeleton.parents):
-            if parent >= 0:
-                pose[node] += pose[parent]
-        return pose
+    def turns(self, point: int) -> bool:
+        """Whether this joint ever turns on its parent."""
+        return bool(np.ptp(self.samples.local[:, point, :, :3], axis=0).max() > MIN_TURN)
 
     def is_end(self, point: int) -> bool:
         return not self.skeleton.names[point]

@@ -3,18 +3,34 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import loky
 import numpy as np
 from PIL import Image
 
-from mocapstyle.models.device import cores
 from mocapstyle.motion.vectors import turn
 
-_DETECTOR, _LANDMARKS = 224, 256  # the sides of their inputs
+_DETECTOR_SIDE = 224  # pixels
+_LANDMARK_SIDE = 256
+_BODY_LANDMARKS = 33  # two more follow them, which place the next region
+_NEXT_HIPS = 33
+_NEXT_TOP = 34
+_LANDMARK_VALUES = 5  # x, y, z, and the logits of visibility and presence
+_VISIBILITY = 3
+_HIPS_AND_TOP = slice(4, 8)  # in a detection, after its box
+_ANCHOR_LAYERS = ((28, 2), (14, 2), (7, 6))  # cells on a side, and anchors in a cell
+MAX_THREADS = 4
+MIN_PRESENCE = 0.5
+REGION_TO_RADIUS = 2.5  # a region's side, in distances from the hips to the top of the person
+MIN_REGION_SIDE = 8.0  # pixels
+SAME_PERSON_DISTANCE = 0.15  # in sides of a region
+EDGE_MARGIN = 0.05  # likewise: with the hips nearer to the picture's edge, a person is half out of it
+TILE_STRIDE = 0.6  # in sides of a tile
+MAX_TILES = 5
 _FOCAL = 1.2  # a usual focal length, in lengths of the picture's longer side
 _ANCHORS = np.concatenate(
     [
         ((np.mgrid[:cells, :cells][::-1].reshape(2, -1).T + 0.5) / cells).repeat(count, axis=0)
-        for cells, count in ((28, 2), (14, 2), (7, 6))
+        for cells, count in _ANCHOR_LAYERS
     ]
 )
 
@@ -28,10 +44,13 @@ class Region(NamedTuple):
 
     @property
     def rotation(self) -> np.ndarray:
-        cos, sin = np.cos(self.angle), np.sin(self.angle)
+        """(2, 2): from the region's axes to the picture's."""
+        cos = np.cos(self.angle)
+        sin = np.sin(self.angle)
         return np.array([[cos, -sin], [sin, cos]])
 
     def crop(self, image: Image.Image, size: int) -> np.ndarray:
+        """(1, size, size, 3): the region's colours, from 0 to 1."""
         shrink = max(int(self.side / size), 1)  # averaged first, as bilinear sampling would skip pixels
         matrix = self.rotation * self.side / size / shrink
         corner = self.centre / shrink - matrix @ [size / 2, size / 2]
@@ -40,16 +59,19 @@ class Region(NamedTuple):
         return np.asarray(cut, np.float32)[None] / 255
 
     def to_pixels(self, points: np.ndarray) -> np.ndarray:
-        """From the unit square."""
+        """(..., 2): from the unit square to the picture."""
         return (points - 0.5) * self.side @ self.rotation.T + self.centre
 
+    def distance(self, other: "Region") -> float:
+        return float(np.linalg.norm(self.centre - other.centre))
+
     def is_near(self, other: "Region") -> bool:
-        return bool(np.linalg.norm(self.centre - other.centre) < 0.15 * max(self.side, other.side))
+        return self.distance(other) < SAME_PERSON_DISTANCE * max(self.side, other.side)
 
 
 def _around(hips: np.ndarray, top: np.ndarray) -> Region:
     x, y = top - hips
-    return Region(hips, max(2.5 * float(np.hypot(x, y)), 8.0), float(np.arctan2(x, -y)))
+    return Region(hips, max(REGION_TO_RADIUS * float(np.hypot(x, y)), MIN_REGION_SIDE), float(np.arctan2(x, -y)))
 
 
 class Sighting(NamedTuple):
@@ -63,10 +85,10 @@ class BlazePose:
     def __init__(self, detector: Path, landmarks: Path) -> None:
         from ai_edge_litert.interpreter import Interpreter
 
-        self._networks = [
-            Interpreter(model_content=path.read_bytes(), num_threads=min(cores(), 4)) for path in (detector, landmarks)
-        ]
-        for network in self._networks:
+        threads = min(loky.cpu_count(), MAX_THREADS)
+        self._detector = Interpreter(model_content=detector.read_bytes(), num_threads=threads)
+        self._landmarks = Interpreter(model_content=landmarks.read_bytes(), num_threads=threads)
+        for network in (self._detector, self._landmarks):
             network.allocate_tensors()
 
     @staticmethod
@@ -77,30 +99,41 @@ class BlazePose:
 
     def detect(self, image: Image.Image) -> list[Region]:
         """People, surest first. A wide or tall frame is searched in overlapping squares, to keep them large enough."""
-        side, size = min(image.size), np.array(image.size)
+        side = min(image.size)
+        size = np.array(image.size)
+        tiles = min(int(np.ceil((size.max() / side - 1) / TILE_STRIDE)) + 1, MAX_TILES)
         found = []
-        for share in np.linspace(0, 1, min(int(np.ceil((size.max() / side - 1) / 0.6)) + 1, 5)):
+        for share in np.linspace(0, 1, tiles):
             tile = Region(side / 2 + share * (size - side), side)
-            boxes, logits = self._run(self._networks[0], tile.crop(image, _DETECTOR) * 2 - 1)
+            boxes, logits = self._run(self._detector, tile.crop(image, _DETECTOR_SIDE) * 2 - 1)
             for anchor in np.flatnonzero(logits[:, 0] > 0):
-                hips, top = tile.to_pixels(boxes[anchor, 4:8].reshape(2, 2) / _DETECTOR + _ANCHORS[anchor])
+                hips, top = tile.to_pixels(
+                    boxes[anchor, _HIPS_AND_TOP].reshape(2, 2) / _DETECTOR_SIDE + _ANCHORS[anchor]
+                )
                 found.append((float(logits[anchor, 0]), _around(hips, top)))
         regions: list[Region] = []
         for _, region in sorted(found, key=lambda pair: -pair[0]):
-            regions += [] if any(map(region.is_near, regions)) else [region]
+            if not any(map(region.is_near, regions)):
+                regions.append(region)
         return regions
 
     def estimate(self, image: Image.Image, region: Region) -> Sighting | None:
-        points, presence, _, _, world = self._run(self._networks[1], region.crop(image, _LANDMARKS))
-        if presence[0] < 0.5:
+        points, presence, _, _, world = self._run(self._landmarks, region.crop(image, _LANDMARK_SIDE))
+        if presence[0] < MIN_PRESENCE:
             return None
-        points, world = points.reshape(-1, 5), world.reshape(-1, 3)[:33]
-        pixels = region.to_pixels(points[:, :2] / _LANDMARKS)
+        points = points.reshape(-1, _LANDMARK_VALUES)
+        pixels = region.to_pixels(points[:, :2] / _LANDMARK_SIDE)
+        world = world.reshape(-1, 3)[:_BODY_LANDMARKS]
         world[:, :2] = world[:, :2] @ region.rotation.T
         # The network takes the person to be straight ahead, so somebody crossing the picture would seem to turn.
         world = turn(world, np.arctan2(region.centre[0] - image.width / 2, _FOCAL * max(image.size)))
-        inside = ((pixels[:33] >= 0) & (pixels[:33] <= image.size)).all(axis=1)
-        inside &= 0.05 * region.side < pixels[33, 0] < image.width - 0.05 * region.side  # not half in, half out
-        return Sighting(
-            pixels[:33], world, inside * (0.5 + 0.5 * np.tanh(points[:33, 3] / 2)), _around(pixels[33], pixels[34])
-        )
+        body = pixels[:_BODY_LANDMARKS]
+        margin = EDGE_MARGIN * region.side
+        inside = ((body >= 0) & (body <= image.size)).all(axis=1)
+        inside &= margin < pixels[_NEXT_HIPS, 0] < image.width - margin
+        visibility = _sigmoid(points[:_BODY_LANDMARKS, _VISIBILITY])
+        return Sighting(body, world, inside * visibility, _around(pixels[_NEXT_HIPS], pixels[_NEXT_TOP]))
+
+
+def _sigmoid(logits: np.ndarray) -> np.ndarray:
+    return (1 + np.tanh(logits / 2)) / 2

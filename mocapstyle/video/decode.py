@@ -9,10 +9,12 @@ from mocapstyle.errors import MocapError
 
 MAX_SECONDS = 600
 MAX_PIXELS = 8192 * 4352
+MAX_PICTURE_RATE = 40  # a second; faster frames add nothing at 30 fps
+DEFAULT_FPS = 30
 LONGEST_SIDE = 1280  # larger frames are shrunk; the estimator sees 256 pixels of a person anyway
 
 
-def frames_of(path: Path, most_per_second: float = 40) -> Iterator[tuple[float, Image.Image | None]]:
+def frames_of(path: Path) -> Iterator[tuple[float, Image.Image | None]]:
     """Every frame's time in seconds, with its picture unless it follows the last picture too closely."""
     import av
 
@@ -28,17 +30,20 @@ def frames_of(path: Path, most_per_second: float = 40) -> Iterator[tuple[float, 
             if stream.width * stream.height > MAX_PIXELS:
                 raise MocapError("its frames are larger than the limit of 8K; shrink it")
             stream.thread_type = "AUTO"
-            step, first, time, shown = 1 / float(stream.average_rate or 30), None, -1.0, -1.0
+            step = 1 / float(stream.average_rate or DEFAULT_FPS)
+            first = None  # the first frame's own time stamp
+            time = shown = -1.0  # of the last frame, and of the last one that had a picture
             for frame in container.decode(stream):
                 first = (frame.time or 0.0) if first is None else first
                 stamp = -1.0 if frame.time is None else frame.time - first
                 time = stamp if stamp > time else max(time + step, 0.0)
                 if time > MAX_SECONDS:
                     raise too_long
-                if time - shown < 1 / most_per_second:
+                if time - shown < 1 / MAX_PICTURE_RATE:
                     yield time, None
                     continue
-                shown, shrink = time, min(1.0, LONGEST_SIDE / max(frame.width, frame.height))
+                shown = time
+                shrink = min(1.0, LONGEST_SIDE / max(frame.width, frame.height))
                 width = round(frame.width * shrink * float(stream.sample_aspect_ratio or 1))
                 pixels = frame.to_ndarray(format="rgb24", width=width, height=round(frame.height * shrink))
                 yield time, Image.fromarray(pixels).rotate(frame.rotation, expand=True)

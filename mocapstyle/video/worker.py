@@ -1,4 +1,4 @@
-"""Start the estimator's process early, so that it works while this one is still loading its libraries."""
+"""Decode and estimate in a process of their own, which can start while this one is still loading its libraries."""
 
 import os
 from collections.abc import Iterable
@@ -10,6 +10,9 @@ from typing import Any
 
 from mocapstyle.parallel import process_pool
 from mocapstyle.video import is_video
+from mocapstyle.video.models import has_models
+
+STANDARD_ERROR = 2
 
 
 def has_extra() -> bool:
@@ -17,7 +20,7 @@ def has_extra() -> bool:
 
 
 def _track(path: Path) -> Any:
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # the runtime chatters on standard error
+    os.dup2(os.open(os.devnull, os.O_WRONLY), STANDARD_ERROR)  # the runtime chatters on standard error
     from mocapstyle.video.track import track_people
 
     return track_people(path)
@@ -41,8 +44,21 @@ def tracks_of(path: Path) -> Any:
         raise
 
 
+def _pictures(path: Path, numbers: list[int]) -> dict[int, Any]:
+    from mocapstyle.video.decode import frames_of
+
+    return {number: image for number, (_, image) in enumerate(frames_of(path)) if number in numbers and image}
+
+
+def pictures_of(path: Path, numbers: list[int]) -> dict[int, Any]:
+    """The pictures of these frames, as Pillow images by number."""
+    with process_pool(1) as pool:
+        return pool.submit(_pictures, path, numbers).result()
+
+
 def start_first_video(paths: Iterable[Path | str]) -> None:
+    """Does nothing if the models have yet to be fetched, as the user must be told of that first."""
     for path in (Path(path).expanduser().resolve() for path in paths if is_video(path)):
-        if path.is_file() and has_extra():
+        if path.is_file() and has_extra() and has_models():
             _start(path, path.stat().st_size, path.stat().st_mtime_ns)
             return

@@ -5,13 +5,16 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
 
 from mocapstyle.demo.generate import RIGS, make_take
 from mocapstyle.errors import FormatError
-from mocapstyle.formats.bvh import limits, read
+from mocapstyle.formats import limits, read_takes
+from mocapstyle.formats import text as text_module
+from mocapstyle.formats.bvh.take import BvhSkeleton, BvhTake
 from mocapstyle.formats.bvh.write import take_to_text
-from mocapstyle.motion.kinematics import take_to_positions
-from mocapstyle.rig.load import read_take
+from mocapstyle.formats.take import every_frame
+from mocapstyle.rig.characters import frames_to_resample
 from tests.fuzz_reader import SEEDS, read_anything
 from tests.takes import parse, reordered, save, with_position_channels
 
@@ -41,12 +44,27 @@ TIPS = [[2.5, 4.5, 3], [0, 1, 2.5], [0, 2.25, 1]]  # the End Site, worked out by
 
 
 def tips(text):
-    return take_to_positions(parse(text))[:, -1]
+    return parse(text).positions()[:, -1]
 
 
 def test_rotations_compose_in_each_joints_own_order():
     assert tips(TINY) == pytest.approx(np.array(TIPS), abs=1e-5)
     assert parse(TINY).fps == 25
+
+
+@given(st.lists(st.floats(-1e5, 1e5, width=32), min_size=3, max_size=3), st.permutations([3, 4, 5]))
+def test_posing_agrees_with_scipy_at_any_angle_and_in_any_order(angles, codes):
+    skeleton = BvhSkeleton(("root", ""), (-1, 0), np.array([[0.0, 0, 0], [1, 2, 3]]), (tuple(codes), ()))
+    values = np.array([angles], np.float32)
+    take = BvhTake(skeleton=skeleton, fps=30, frames=1, values=values, numbers=np.arange(1))
+    order = "".join("XYZ"[code - 3] for code in codes)
+    expected = Rotation.from_euler(order, values.astype(float), degrees=True).apply([1, 2, 3])
+    assert take.positions()[:, 1] == pytest.approx(expected, abs=1e-9)
+
+
+def test_frames_may_be_asked_for_in_any_order_and_a_missing_one_repeats_the_one_before():
+    take = parse(TINY.replace("0 0 0 90 90 0 0 0 0", "damaged"))
+    assert take.positions(np.array([2, 1, 0]))[:, -1] == pytest.approx(np.array(TIPS)[[2, 0, 0]], abs=1e-5)
 
 
 ORDINARY = {
@@ -164,7 +182,7 @@ def test_a_file_beyond_the_size_limit_is_refused_unread(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_FILE_BYTES", 100)
     (tmp_path / "big.bvh").write_text(TINY)
     with pytest.raises(FormatError, match="larger than the limit"):
-        read.read_bvh(tmp_path / "big.bvh")
+        read_takes(tmp_path / "big.bvh", every_frame)
 
 
 @given(st.integers(2500, 5000), st.sampled_from(["\n", "\r\n", "\r"]))
@@ -172,16 +190,16 @@ def test_block_boundaries_change_nothing(size, ending):
     text = take_to_text(make_take(seconds=1))
     whole = parse(text)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(read, "BLOCK_BYTES", size + 1500)
+        patch.setattr(text_module, "BLOCK_BYTES", size + 1500)
         assert np.array_equal(parse(text.replace("\n", ending)).values, whole.values)
 
 
 def test_a_fast_take_is_thinned_while_it_is_read(tmp_path):
     head, _, rows = take_to_text(make_take(seconds=1)).partition("Frame Time: 0.033333333\n")
     (tmp_path / "long.bvh").write_text(f"{head}Frame Time: 0.00416667\n{rows * 8000}")
-    read_take(save(make_take(), "warm.bvh"), {})
+    read_takes(save(make_take(), "warm.bvh"), every_frame)
     tracemalloc.start()
-    take = read_take(tmp_path / "long.bvh", {})
+    (take,) = read_takes(tmp_path / "long.bvh", frames_to_resample({}))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert (take.frames, take.numbers[:3].tolist(), len(take.values)) == (240_000, [0, 8, 16], 30_000)
@@ -201,13 +219,13 @@ def test_writing_and_reading_keep_the_poses(rig, orders):
     take = make_take("run", rig=rig, seconds=0.3)
     again = parse(take_to_text(reordered(take, orders)))
     assert (again.fps, again.skeleton.names) == (take.fps, take.skeleton.names)
-    assert take_to_positions(again) == pytest.approx(take_to_positions(take), abs=1e-4 * rig.scale)
+    assert again.positions() == pytest.approx(take.positions(), abs=1e-4 * rig.scale)
 
 
 @pytest.mark.parametrize("values", ["replace", "add", "only"])
 def test_position_channels_below_the_root(values):
     take = make_take(seconds=0.5)
-    assert take_to_positions(with_position_channels(take, values)) == pytest.approx(take_to_positions(take), abs=1e-3)
+    assert with_position_channels(take, values).positions() == pytest.approx(take.positions(), abs=1e-3)
 
 
 @settings(max_examples=1500)

@@ -13,7 +13,7 @@ from mocapstyle.errors import MocapError, NotHumanoidError
 from mocapstyle.export.rigs import STANDARD
 from mocapstyle.motion.rotations import rotate
 from mocapstyle.motion.skeleton import JOINT, REST, directions_to_pose, joints, mirror
-from mocapstyle.rig.load import take_to_characters
+from mocapstyle.rig.characters import take_to_characters
 from tests.takes import (
     Rigger,
     character,
@@ -217,7 +217,8 @@ def test_a_calibration_pose_is_ignored_without_renumbering():
 
 @pytest.mark.parametrize("under_one_root", [False, True])
 def test_each_of_several_characters_is_found(under_one_root, small):
-    kick, rigger = make_take("kick", "proud", rig=STANDARD, seconds=1.5), Rigger(WALK)
+    kick = make_take("kick", "proud", rig=STANDARD, seconds=1.5)
+    rigger = Rigger(WALK)
     rigger.nodes += Rigger(turned(kick, 180, (70, 0, 0))).nodes
     if under_one_root:
         roots = [node for node in rigger.nodes if not node["parent"]]

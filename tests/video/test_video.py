@@ -1,4 +1,5 @@
 import os
+import subprocess
 from fractions import Fraction
 from pathlib import Path
 
@@ -10,10 +11,10 @@ from scipy.spatial.transform import Rotation
 from mocapstyle import MocapError
 from mocapstyle.demo.generate import make_take
 from mocapstyle.demo.moves import ACTIONS
+from mocapstyle.loading import load_clip
 from mocapstyle.motion.skeleton import joints
 from mocapstyle.motion.vectors import cross, turn, unit
-from mocapstyle.rig.load import load_characters
-from mocapstyle.video import load, worker
+from mocapstyle.video import load, models, worker
 from mocapstyle.video.lift import LANDMARKS, LEGS
 from mocapstyle.video.track import Track
 from mocapstyle.web.api import create_app
@@ -24,7 +25,8 @@ av = pytest.importorskip("av", reason="the video extra is not installed")
 
 def filmed(motion, seed):
     """Landmarks with a camera's errors: any side, a tilt, no travel, shallow and noisy depth, legs that swap."""
-    random, world = np.random.default_rng(seed), motion.world() - motion.root[:, None]
+    random = np.random.default_rng(seed)
+    world = motion.world() - motion.root[:, None]
     points = np.zeros((len(world), 33, 3))
     for name, left in LANDMARKS.items():
         points[:, left : left + 2] = world[:, joints("head" if name == "ear" else name)]
@@ -49,7 +51,7 @@ def filmed(motion, seed):
 def search_filmed(library, monkeypatch, motion, seed, k):
     Path("made.mp4").touch()
     monkeypatch.setattr(worker, "start_first_video", lambda paths: None)
-    monkeypatch.setattr(load, "read_film", lambda path: filmed(motion, seed))
+    monkeypatch.setattr(load, "read_film", lambda path, warn: filmed(motion, seed))
     return library.search(like="made.mp4", k=k)
 
 
@@ -65,7 +67,7 @@ def test_search_survives_a_cameras_errors(indexed, monkeypatch, action):
 def test_real_motion_with_a_cameras_errors_finds_its_original(accad, corpus, monkeypatch):
     paths = sorted((corpus / "accad").glob("*.bvh"))[::4]
     found = [
-        path.stem in names(search_filmed(accad, monkeypatch, load_characters(path)[0].motion, seed, 5))
+        path.stem in names(search_filmed(accad, monkeypatch, load_clip(path, {}).motion, seed, 5))
         for seed, path in enumerate(paths)
     ]
     print("found in the top five:", np.mean(found))
@@ -119,7 +121,8 @@ def test_a_real_video_finds_walks_and_gets_a_gait(accad, corpus, name):
 
 def test_choosing_a_person_plotting_and_saving(accad, corpus):
     video = corpus / "video" / "demo.mp4"
-    assert accad.tag(video, character=1)[0].tags["action"].label != "walk"  # he jumps off the roof
+    walker, jumper = (load_clip(video, {}, character=person).motion for person in (0, 1))
+    assert np.ptp(walker.root[:, 1]) < 0.2 < 0.4 < np.ptp(jumper.root[:, 1])  # metres: he jumps off the roof
     with pytest.raises(MocapError, match="no person 9"):
         accad.search(like=video, character=9)
     found = accad.inspect(video, plot="overlay.png", save="poses.bvh")
@@ -158,12 +161,31 @@ def test_the_web_app_takes_a_video(accad, corpus, tmp_path):
     )
 
 
+def test_the_user_is_told_before_the_models_are_fetched(monkeypatch, tmp_path):
+    events = []
+
+    def offline_pip(command, **options):
+        events.append("pip")
+        return subprocess.CompletedProcess(command, returncode=1)
+
+    Path("me.mp4").touch()
+    monkeypatch.setenv("MOCAPSTYLE_MODELS", str(tmp_path / "models"))
+    monkeypatch.setattr(models.subprocess, "run", offline_pip)
+    monkeypatch.setattr(worker, "_start", lambda *arguments: events.append("estimator"))
+    worker.start_first_video(["me.mp4"])
+    with pytest.raises(MocapError, match="could not download the pose models"):
+        load_clip("me.mp4", {}, warn=events.append)
+    assert events[0].startswith("Fetching Google's BlazePose models")
+    assert events[1:] == ["pip"]
+
+
 def crash(path):
     os.abort()
 
 
 def test_a_missing_extra_and_a_crash_each_get_one_line(indexed, monkeypatch):
     Path("me.mp4").touch()
+    monkeypatch.setattr(load, "has_models", lambda: True)
     monkeypatch.setattr(worker, "_track", crash)
     with pytest.raises(MocapError, match="estimator crashed"):
         indexed.tag("me.mp4")

@@ -7,9 +7,13 @@ from functools import lru_cache
 import numpy as np
 
 from mocapstyle.errors import FormatError
-from mocapstyle.formats.bvh import limits
-from mocapstyle.formats.bvh.take import CHANNELS, Skeleton
+from mocapstyle.formats import limits
+from mocapstyle.formats.bvh.take import CHANNELS, BvhSkeleton
+from mocapstyle.formats.rates import period_to_fps
+from mocapstyle.formats.text import parse_number, quoted
 
+BINARY_PROBE_BYTES = 1024  # in which a zero byte shows that a file is not text
+TITLE_BYTES = 4096  # in which a file without MOTION is searched for any sign of BVH
 _CODES = {name.lower(): code for code, name in enumerate(CHANNELS)}
 _START = re.compile(r"^[ \t]*(?:hierarchy[ \t]*$|(?:hierarchy[ \t]+)?root\b)", re.I | re.M)
 _STATEMENT = re.compile(
@@ -28,7 +32,7 @@ _TIMING = re.compile(rb"[\s:]*(?:frames[ \t:=]*(\S*)\s+)?frame[ \t_]*time[ \t:=]
 
 @dataclass(frozen=True)
 class Header:
-    skeleton: Skeleton
+    skeleton: BvhSkeleton
     fps: float
     declared_frames: int | None
     size: int  # in bytes; the rows follow
@@ -36,13 +40,13 @@ class Header:
 
 def parse_header(data: bytes) -> Header:
     """Read the header at the start of `data`, whose lines end in LF."""
-    if not data.strip():
+    if not data or data.isspace():
         raise FormatError("the file is empty")
-    if b"\0" in data[:1024]:
+    if b"\0" in data[:BINARY_PROBE_BYTES]:
         raise FormatError("the file is not BVH text but binary (such as FBX or a video) or UTF-16")
     motion = _MOTION.search(data, 0, limits.MAX_HEADER_BYTES)
     if motion is None:
-        if not re.search(rb"(?i)hierarchy|root", data[:4096]):
+        if not re.search(rb"(?i)hierarchy|root", data[:TITLE_BYTES]):
             raise FormatError("not a BVH file: it has no HIERARCHY")
         if len(data) > limits.MAX_HEADER_BYTES:
             raise FormatError(
@@ -54,36 +58,18 @@ def parse_header(data: bytes) -> Header:
     line = data.count(b"\n", 0, (timing or motion).end()) + 1
     if timing is None:
         raise FormatError(f"line {line}: MOTION is not followed by Frames and Frame Time")
-    seconds = _number(timing[2].decode(errors="replace"), f"line {line}: Frame Time")
+    seconds = parse_number(timing[2].decode(errors="replace"), f"line {line}: Frame Time")
     if not 1 / limits.MAX_FPS <= seconds <= 1 / limits.MIN_FPS:
         raise FormatError(
             f"line {line}: Frame Time {seconds:g} is outside the limits of {limits.MIN_FPS} to {limits.MAX_FPS} "
             "frames a second"
         )
-    declared = _number(timing[1].decode(errors="replace"), "Frames") if timing[1] else None
+    declared = parse_number(timing[1].decode(errors="replace"), "Frames") if timing[1] else None
     if declared is not None and not 0 <= declared <= limits.MAX_SECONDS * limits.MAX_FPS:
         raise FormatError(
             f"Frames claims {declared:.0f} frames, beyond the limit of {limits.MAX_SECONDS // 3600} hours"
         )
-    return Header(skeleton, _frame_rate(seconds), None if declared is None else int(declared), timing.end())
-
-
-def _frame_rate(seconds: float) -> float:
-    # Frame Time is rounded when written: 0.00833 means 120. NTSC rates, a thousandth lower, stay as they are.
-    fps = 1 / seconds
-    whole = max(round(fps), 1)
-    rounded = any(round(1 / whole, digits) == seconds for digits in (4, 5))
-    return float(whole) if rounded or abs(fps - whole) < 5e-4 * fps else round(fps, 4)
-
-
-def _number(text: str, what: str) -> float:
-    try:
-        value = float(text.rstrip(",;").replace(",", "."))
-    except ValueError:
-        raise FormatError(f"{what} is {text[:20]!r}, not a number") from None
-    if not abs(value) <= limits.MAX_MAGNITUDE:
-        raise FormatError(f"{what} is {text[:20]}, beyond the limit of {limits.MAX_MAGNITUDE:g}")
-    return value
+    return Header(skeleton, period_to_fps(seconds), None if declared is None else int(declared), timing.end())
 
 
 @dataclass
@@ -111,35 +97,34 @@ class _Hierarchy:
         self.awaits_brace = False
         if found["open"]:
             self.open.append(len(self.nodes) - 1)
-            if len(self.open) > limits.MAX_DEPTH:
-                raise FormatError(f"joints are nested deeper than the limit of {limits.MAX_DEPTH}")
+            limits.check_depth(len(self.open))
         elif found["kind"]:
             self.joints += 1
             self._begin(found["name"].strip() or f"joint {self.joints}", root=found["kind"].lower() == "root")
         elif found["end"]:
             self._begin("", root=False)
         elif not self.open:
-            raise FormatError(f"{found[0][:20]!r} stands outside any joint")
+            raise FormatError(f"{quoted(found[0])} stands outside any joint")
         elif found["close"]:
             self.open.pop()
         elif found["offset"]:
-            self.nodes[self.open[-1]].offset = [_number(text, "OFFSET") for text in found["offset"].split()]
+            self.nodes[self.open[-1]].offset = [parse_number(text, "OFFSET") for text in found["offset"].split()]
         elif found["count"]:
             self._set_channels(int(found["count"]), found["channels"].lower().split())
         else:
-            raise FormatError(f"unexpected {found[0][:20]!r} in the hierarchy")
+            raise FormatError(f"unexpected {quoted(found[0])} in the hierarchy")
 
     def _begin(self, name: str, root: bool) -> None:
         if not root and not self.open:
             raise FormatError("a joint stands outside any ROOT; the braces do not match")
-        if self.joints > limits.MAX_JOINTS or len(self.nodes) >= 2 * limits.MAX_JOINTS:
-            raise FormatError(f"more joints than the limit of {limits.MAX_JOINTS}")
+        end_sites = len(self.nodes) - self.joints
+        limits.check_joints(max(self.joints, end_sites))
         self.nodes.append(_Node(name, self.open[-1] if self.open else -1))
         self.awaits_brace = True
 
     def _set_channels(self, count: int, names: list[str]) -> None:
         if unknown := [name for name in names if name not in _CODES]:
-            raise FormatError(f"unknown channel {unknown[0][:20]!r}")
+            raise FormatError(f"unknown channel {quoted(unknown[0])}")
         if count != len(names) or count > len(CHANNELS):
             raise FormatError(f"CHANNELS says {count} but lists {len(names)}; a joint has at most {len(CHANNELS)}")
         if self.open[-1] != len(self.nodes) - 1:
@@ -148,7 +133,7 @@ class _Hierarchy:
 
 
 @lru_cache(maxsize=32)  # the files of one shoot share their hierarchy
-def _parse_skeleton(data: bytes) -> Skeleton:
+def _parse_skeleton(data: bytes) -> BvhSkeleton:
     text = data.decode("utf-8-sig", errors="backslashreplace")
     start = _START.search(text)
     if start is None:
@@ -167,7 +152,7 @@ def _parse_skeleton(data: bytes) -> Skeleton:
         raise FormatError(f"line {line}: MOTION begins, but the braces of {name!r} were never closed")
     if not any(node.channels for node in nodes):
         raise FormatError("the hierarchy has no CHANNELS")
-    return Skeleton(
+    return BvhSkeleton(
         tuple(node.name for node in nodes),
         tuple(node.parent for node in nodes),
         np.array([node.offset for node in nodes]),

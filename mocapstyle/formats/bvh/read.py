@@ -1,7 +1,6 @@
 """Read a BVH file in blocks, so that memory follows the rows kept and not the size of the file."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
@@ -9,114 +8,121 @@ from typing import BinaryIO
 import numpy as np
 
 from mocapstyle.errors import FormatError
-from mocapstyle.formats.bvh import limits
+from mocapstyle.formats import limits
 from mocapstyle.formats.bvh.header import Header, parse_header
-from mocapstyle.formats.bvh.scan import NOT_A_NUMBER, scan_rows
-from mocapstyle.formats.bvh.take import Take
+from mocapstyle.formats.bvh.scan import NOT_A_NUMBER, Scanned, scan_rows
+from mocapstyle.formats.bvh.take import BvhTake
+from mocapstyle.formats.take import Selection, every_frame
+from mocapstyle.formats.text import line_blocks
 
-BLOCK_BYTES = 4 * 2**20
 MAX_DAMAGED_SHARE = 0.1
+TOLERATED_ROWS = 5  # may be damaged even in a short take, unless they are half of it
+HOPELESS_ROWS = 5000  # once so many are damaged, and they are half of those read, the rest is not read
+_COMMA_BETWEEN_VALUES = re.compile(rb",[^\s,;]*,|,[ \t]")
+_HIERARCHY = re.compile(rb"(?im)^[ \t]*hierarchy")
 
 
-def read_bvh(path: Path | str, step: Callable[[Header], int] = lambda header: 1, keep: range | None = None) -> Take:
-    """Read a file, keeping one row in every `step(header)`, and only among the frames of `keep` if given."""
-    if Path(path).stat().st_size > limits.MAX_FILE_BYTES:
-        raise FormatError(f"the file is larger than the limit of {limits.MAX_FILE_BYTES >> 30} GB")
+def read_takes(path: Path, select: Selection) -> list[BvhTake]:
+    return [read_bvh(path, select)]
+
+
+def read_bvh(path: Path | str, select: Selection = every_frame) -> BvhTake:
     with Path(path).open("rb") as stream:
-        return stream_to_take(stream, step, keep)
+        return stream_to_take(stream, select)
 
 
-def stream_to_take(
-    stream: BinaryIO, step: Callable[[Header], int] = lambda header: 1, keep: range | None = None
-) -> Take:
-    blocks = _blocks(stream)
+def stream_to_take(stream: BinaryIO, select: Selection = every_frame) -> BvhTake:
+    blocks = line_blocks(stream)
     first = next(blocks, b"")
     header = parse_header(first)
-    line = first.count(b"\n", 0, header.size) + 1
-    return _read_rows(header, chain([first[header.size :]], blocks), step(header), line, keep)
+    rows = _Rows(header, select(header.skeleton, header.fps), line=first.count(b"\n", 0, header.size) + 1)
+    for block in chain([first[header.size :]], blocks):
+        rows.add(block)
+    return rows.to_take()
 
 
-def _blocks(stream: BinaryIO) -> Iterator[bytes]:
-    """Runs of whole lines that end in LF."""
-    rest = b""
-    block = stream.read(BLOCK_BYTES)
-    while block:
-        following = stream.read(BLOCK_BYTES)
-        if block.endswith(b"\r") and following.startswith(b"\n"):
-            block = block[:-1]
-        if b"\r" in block:
-            block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        block = rest + block
-        if not following:
-            yield block if block.endswith(b"\n") else block + b"\n"
-            return
-        end = block.rfind(b"\n") + 1
-        rest = block[end:]
-        if len(rest) > limits.MAX_LINE_BYTES:
-            raise FormatError(f"a line is longer than the limit of {limits.MAX_LINE_BYTES >> 20} MB")
-        yield block[:end]
-        block = following
+class _Rows:
+    """Collects the wanted rows, one block of lines at a time."""
 
+    def __init__(self, header: Header, wanted: range, line: int) -> None:
+        self.header = header
+        self.wanted = wanted
+        self.line = line  # the number of the next one in the file
+        self.channels = header.skeleton.width
+        self.width = self.channels  # of a row, with any padding
+        self.frames = 0
+        self.due = wanted.start
+        self.held = 0
+        self.values: list[np.ndarray] = []
+        self.numbers: list[np.ndarray] = []
+        self.damaged = 0
+        self.first_fault = ""
 
-def _read_rows(header: Header, blocks: Iterable[bytes], step: int, first_line: int, keep: range | None) -> Take:
-    channels = width = header.skeleton.width
-    values, numbers, counts = [], [], []
-    frames = due = held = damaged = 0
-    line = first_line
-    for block in blocks:
-        if b"," in block and b"." not in block and not re.search(rb",[^\s,;]*,|,[ \t]", block):
+    def add(self, block: bytes) -> None:
+        if b"," in block and b"." not in block and not _COMMA_BETWEEN_VALUES.search(block):
             block = block.replace(b",", b".")  # a decimal comma
+        values, numbers, counts, self.due = self._scan(block)
+        if values[:, self.channels :].any():
+            raise FormatError(self._fault(counts, counts == self.width))
+        damaged = (counts != 0) & (counts != self.width)
+        if damaged.any():
+            self._refuse_second_take(block)
+            self.first_fault = self.first_fault or self._fault(counts, damaged)
+            self.damaged += int(damaged.sum())
+        inside = numbers < self.wanted.stop
+        self.values.append(values[inside, : self.channels])
+        self.numbers.append(numbers[inside])
+        self.held += self.values[-1].size
+        self.frames += int(np.count_nonzero(counts))
+        self.line += len(counts)
+        if self.damaged > max(HOPELESS_ROWS, self.frames / 2):
+            raise self._too_damaged()
+        limits.check_duration(self.frames, self.header.fps)
+        limits.check_values(self.held)
+
+    def _scan(self, block: bytes) -> Scanned:
         text = np.frombuffer(block, np.uint8)
-        rows, kept, found, next_due = scan_rows(text, width, step, frames, due)
-        if frames == 0 and not len(rows) and (usual := _usual_count(found)) > width:
-            width = usual  # some writers pad every row with zeros
-            rows, kept, found, next_due = scan_rows(text, width, step, frames, due)
-        if rows[:, channels:].any():
-            raise FormatError(f"line {line + np.argmax(found == width)}: {_fault(width, channels)}")
-        if (found == NOT_A_NUMBER).any() and (again := re.search(rb"(?im)^[ \t]*hierarchy", block)):
-            line += block.count(b"\n", 0, again.start())
+        scanned = scan_rows(text, self.width, self.wanted.step, self.frames, self.due)
+        if self.frames == 0 and self.width not in scanned.counts and scanned.counts.max(initial=0) > self.width:
+            # Some writers pad every row with zeros.
+            self.width = max(self.width, int(np.bincount(scanned.counts[scanned.counts > 0]).argmax()))
+            scanned = scan_rows(text, self.width, self.wanted.step, self.frames, self.due)
+        return scanned
+
+    def _refuse_second_take(self, block: bytes) -> None:
+        if again := _HIERARCHY.search(block):
+            line = self.line + block.count(b"\n", 0, again.start())
             raise FormatError(f"line {line}: a second HIERARCHY follows the rows; save each take as a file of its own")
-        if keep is not None:
-            wanted = (kept >= keep.start) & (kept < keep.stop)
-            rows, kept = rows[wanted], kept[wanted]
-        filled = np.flatnonzero(found)
-        values.append(rows[:, :channels])
-        numbers.append(kept)
-        counts.append(np.stack([line + filled, found[filled]], axis=1)[found[filled] != width])
-        frames, due, held, line = frames + len(filled), next_due, held + rows.size, line + len(found)
-        damaged += len(counts[-1])
-        if frames > 10_000 and damaged > frames / 2:
-            break  # refused below, without reading gigabytes of the same
-        if frames > limits.MAX_SECONDS * header.fps:
-            raise FormatError(f"the take is longer than the limit of {limits.MAX_SECONDS // 3600} hours")
-        if held > limits.MAX_VALUES:
-            raise FormatError(f"the take holds more than the limit of {limits.MAX_VALUES:,} values; split it")
-    if frames == 0:
-        raise FormatError("the file has no frames: it holds a skeleton only")
-    notes = _damage_notes(np.concatenate(counts), frames, channels)
-    if width != channels:
-        notes.append(f"every row ends in {width - channels} zeros that belong to no channel; they were ignored")
-    if header.declared_frames not in (None, frames):
-        notes.append(f"Frames says {header.declared_frames}, but the file has {frames} rows")
-    return Take(header.skeleton, header.fps, frames, np.concatenate(values), np.concatenate(numbers), tuple(notes))
 
+    def _fault(self, counts: np.ndarray, faulty: np.ndarray) -> str:
+        """What is wrong with the first faulty line of a block."""
+        first = int(faulty.argmax())
+        line = self.line + first
+        if counts[first] == NOT_A_NUMBER:
+            return f"line {line}: a value is not a number, or is absurdly large"
+        return f"line {line}: the row has {counts[first]} values, but the hierarchy has {self.channels} channels"
 
-def _usual_count(counts: np.ndarray) -> int:
-    sizes, times = np.unique(counts[counts > 0], return_counts=True)
-    return int(sizes[times.argmax()]) if len(sizes) else 0
+    def _too_damaged(self) -> FormatError:
+        return FormatError(f"{self.first_fault} ({self.damaged} of {self.frames} rows are damaged)")
 
-
-def _fault(count: int, channels: int) -> str:
-    if count == NOT_A_NUMBER:
-        return "a value is not a number, or is absurdly large"
-    return f"the row has {count} values, but the hierarchy has {channels} channels"
-
-
-def _damage_notes(damaged: np.ndarray, frames: int, channels: int) -> list[str]:
-    """`damaged` is (rows, 2): the line and count of values of each bad row. Too many of them make an error."""
-    if not len(damaged):
-        return []
-    first = f"line {damaged[0, 0]}: {_fault(damaged[0, 1], channels)}"
-    if len(damaged) > max(MAX_DAMAGED_SHARE * frames, min(5, frames // 2)):
-        raise FormatError(f"{first} ({len(damaged)} of {frames} rows are damaged)")
-    return [f"{first}; left out {len(damaged)} damaged row{'s' if len(damaged) > 1 else ''} of {frames}"]
+    def to_take(self) -> BvhTake:
+        if self.frames == 0:
+            raise FormatError("the file has no frames: it holds a skeleton only")
+        if self.damaged > max(MAX_DAMAGED_SHARE * self.frames, min(TOLERATED_ROWS, self.frames // 2)):
+            raise self._too_damaged()
+        notes = []
+        if self.damaged:
+            plural = "s" if self.damaged > 1 else ""
+            notes.append(f"{self.first_fault}; left out {self.damaged} damaged row{plural} of {self.frames}")
+        if padding := self.width - self.channels:
+            notes.append(f"every row ends in {padding} zeros that belong to no channel; they were ignored")
+        if self.header.declared_frames not in (None, self.frames):
+            notes.append(f"Frames says {self.header.declared_frames}, but the file has {self.frames} rows")
+        return BvhTake(
+            skeleton=self.header.skeleton,
+            fps=self.header.fps,
+            frames=self.frames,
+            values=np.concatenate(self.values),
+            numbers=np.concatenate(self.numbers),
+            notes=tuple(notes),
+        )

@@ -1,60 +1,94 @@
 """Turn the rows of a BVH file into numbers. Compiled, and free of the GIL so that threads can read side by side."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numba import uint64
 
 from mocapstyle.compiled import compiled, subroutine
-from mocapstyle.formats.bvh.limits import MAX_MAGNITUDE
+from mocapstyle.formats import limits
 
-NOT_A_NUMBER = -1
-_POWERS = 10.0 ** np.arange(-60, 61)
-_NEWLINE, _SPACE, _HASH, _PLUS, _COMMA, _MINUS, _POINT, _SLASH, _ZERO, _SEMICOLON, _E = b"\n #+,-./0;e"
+NOT_A_NUMBER = -1  # in place of a line's count of values
+_NEWLINE, _SPACE, _HASH, _PLUS, _COMMA, _MINUS, _POINT, _SLASH, _ZERO, _NINE, _SEMICOLON, _E = b"\n #+,-./09;e"
+_LOWER_CASE = 0x20  # the bit that makes a letter so
+_MAX_DIGITS = 18  # that fit in an integer
+_MAX_EXPONENT = 60  # beyond it a number is zero, or far too large
+_MAX_WRITTEN_EXPONENT = 999
+_POWERS_OF_TEN = 10.0 ** np.arange(-_MAX_EXPONENT, _MAX_EXPONENT + 1)
 _ONE = np.uint64(1)  # positions are unsigned, which spares a test for negative indices at every byte
-_DIGITS = 18  # that fit in an integer
+
+
+class Scanned(NamedTuple):
+    values: np.ndarray  # (rows, width): the rows that were kept
+    numbers: np.ndarray  # (rows,): their frame numbers
+    counts: np.ndarray  # (lines,): how many values each line has; 0 if it is blank, or NOT_A_NUMBER
+    due: int  # the next frame to keep
+
+
+@subroutine(inline="always")
+def _is_digit(byte: int) -> bool:
+    return (byte >= _ZERO) & (byte <= _NINE)
+
+
+@subroutine(inline="always")
+def _is_sign(byte: int) -> bool:
+    return (byte == _MINUS) | (byte == _PLUS)
+
+
+@subroutine(inline="always")
+def _is_separator(byte: int) -> bool:
+    return (byte <= _SPACE) | (byte == _COMMA) | (byte == _SEMICOLON)
 
 
 @subroutine()
-def _scan_line(text: np.ndarray, start: np.int64, values: np.ndarray, row: np.int64) -> int:
+def _scan_line(text: np.ndarray, start: np.int64, values: np.ndarray, row: np.int64, largest: float) -> int:
     """Fill `values[row]` from the line at `start`. Returns its count of values, or NOT_A_NUMBER."""
-    at, count = uint64(start), 0
+    at = uint64(start)
+    count = 0
     while True:
         first = text[at]
-        if first <= _SPACE or (first == _COMMA) | (first == _SEMICOLON):
+        if _is_separator(first):
             if first == _NEWLINE:
                 return count
             at += _ONE
             continue
-        at += uint64((first == _MINUS) | (first == _PLUS))
-        whole = digits = exponent = np.int64(0)
-        seen = False
-        while (text[at] >= _ZERO) & (text[at] <= _ZERO + 9):
-            digit = np.int64(text[at]) - _ZERO
-            if digits < _DIGITS:
-                whole, digits = whole * 10 + digit, digits + (whole > 0)
+        at += uint64(_is_sign(first))
+        mantissa = digits = exponent = np.int64(0)
+        has_digits = False
+        while _is_digit(text[at]):
+            if digits < _MAX_DIGITS:
+                digits += mantissa > 0
+                mantissa = mantissa * 10 + (np.int64(text[at]) - _ZERO)
             else:
                 exponent += 1
-            at, seen = at + _ONE, True
+            at += _ONE
+            has_digits = True
         if text[at] == _POINT:
             at += _ONE
-            while (text[at] >= _ZERO) & (text[at] <= _ZERO + 9):
-                digit = np.int64(text[at]) - _ZERO
-                if digits < _DIGITS - 1:
-                    whole, digits, exponent = whole * 10 + digit, digits + 1, exponent - 1
-                at, seen = at + _ONE, True
-        if not seen:
-            return count if first == _HASH or (first == _SLASH and text[at + _ONE] == _SLASH) else NOT_A_NUMBER
-        if text[at] | 32 == _E:
-            sign, power, seen = text[at + _ONE], np.int64(0), False
-            at += _ONE + uint64((sign == _MINUS) | (sign == _PLUS))
-            while (text[at] >= _ZERO) & (text[at] <= _ZERO + 9):
-                digit = np.int64(text[at]) - _ZERO
-                at, seen, power = at + _ONE, True, min(power * 10 + digit, np.int64(999))
+            while _is_digit(text[at]):
+                if digits < _MAX_DIGITS - 1:
+                    mantissa = mantissa * 10 + (np.int64(text[at]) - _ZERO)
+                    digits += 1
+                    exponent -= 1
+                at += _ONE
+                has_digits = True
+        if not has_digits:
+            is_comment = first == _HASH or (first == _SLASH and text[at + _ONE] == _SLASH)
+            return count if is_comment else NOT_A_NUMBER
+        if text[at] | _LOWER_CASE == _E:
+            sign = text[at + _ONE]
+            at += _ONE + uint64(_is_sign(sign))
+            has_digits = _is_digit(text[at])
+            power = np.int64(0)
+            while _is_digit(text[at]):
+                power = min(power * 10 + (np.int64(text[at]) - _ZERO), np.int64(_MAX_WRITTEN_EXPONENT))
+                at += _ONE
             exponent += -power if sign == _MINUS else power
-        value = whole * _POWERS[uint64(min(max(int(exponent), -60), 60) + 60)]
+        bounded = min(max(int(exponent), -_MAX_EXPONENT), _MAX_EXPONENT)
+        value = mantissa * _POWERS_OF_TEN[uint64(bounded + _MAX_EXPONENT)]
         # A sign may follow at once: some writers leave out the space before a negative number.
-        after = text[at]
-        ends = after <= _SPACE or (after == _COMMA) | (after == _SEMICOLON) | (after == _MINUS) | (after == _PLUS)
-        if not (seen and ends and value <= MAX_MAGNITUDE):
+        ends = _is_separator(text[at]) | _is_sign(text[at])
+        if not (has_digits and ends and value <= largest):
             return NOT_A_NUMBER
         if count < values.shape[1]:
             values[uint64(row), uint64(count)] = value * (1 - 2 * (first == _MINUS))
@@ -62,35 +96,31 @@ def _scan_line(text: np.ndarray, start: np.int64, values: np.ndarray, row: np.in
 
 
 @subroutine()
-def _count_plain(line: np.ndarray) -> int:
+def _count_words(line: np.ndarray) -> int:
     """The words in a line that holds only digits, signs and points; else NOT_A_NUMBER. With no branches, the compiler
     does many bytes at once."""
-    words = odd = np.int32(0)
+    words = others = np.int32(0)
     for at in range(len(line) - 1):
-        byte, following = line[at], line[at + 1]
-        words = np.int32(words + ((byte > _SPACE) & (following <= _SPACE)))
-        odd = np.int32(odd + ((byte > _SPACE) & ((byte < _MINUS) | (byte > _ZERO + 9) | (byte == _SLASH))))
-    return NOT_A_NUMBER if odd else int(words)
+        byte = line[at]
+        words = np.int32(words + ((byte > _SPACE) & (line[at + 1] <= _SPACE)))
+        others = np.int32(others + ((byte > _SPACE) & ((byte < _MINUS) | (byte > _NINE) | (byte == _SLASH))))
+    return NOT_A_NUMBER if others else int(words)
 
 
-def scan_rows(
-    text: np.ndarray, width: int, step: int, frame: int, due: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
-    """Scan whole lines, each ending in LF, of which the first non-blank one is frame number `frame`.
+def scan_rows(text: np.ndarray, width: int, step: int, frame: int, due: int) -> Scanned:
+    """Scan the bytes `text` (n,): whole lines that end in LF, of which the first non-blank one is frame `frame`.
 
     The first sound row from frame `due` on is kept, then the first from each multiple of `step`; the others are only
-    counted. Returns the kept rows, their frame numbers, each line's count of values (0 if blank)
-    and the next frame due.
+    counted.
     """
     ends = np.flatnonzero(text == _NEWLINE)
-    room = min(len(ends) // step + 3, len(text) // (2 * width) + 2)
-    values, numbers, counts = (
-        np.empty((room, width), np.float32),
-        np.empty(room, np.int64),
-        np.empty(len(ends), np.int32),
-    )
-    kept, due = _scan_lines(text, ends, values, numbers, counts, step, frame, due)
-    return values[:kept], numbers[:kept], counts, due
+    # A value takes two bytes or more. The spare rows are for rounding, and for the line that is being scanned.
+    room = min(len(ends) // step, len(text) // (2 * width)) + 3
+    values = np.empty((room, width), np.float32)
+    numbers = np.empty(room, np.int64)
+    counts = np.empty(len(ends), np.int32)
+    kept, due = _scan_lines(text, ends, values, numbers, counts, step, frame, due, limits.MAX_MAGNITUDE)
+    return Scanned(values[:kept], numbers[:kept], counts, due)
 
 
 @compiled()
@@ -103,12 +133,13 @@ def _scan_lines(
     step: int,
     frame: int,
     due: int,
+    largest: float,
 ) -> tuple[int, int]:
     start = kept = np.int64(0)
     for line in range(len(ends)):
-        counts[line] = _count_plain(text[start : ends[line] + 1]) if frame < due else NOT_A_NUMBER
+        counts[line] = _count_words(text[start : ends[line] + 1]) if frame < due else NOT_A_NUMBER
         if counts[line] != values.shape[1]:
-            counts[line] = _scan_line(text, start, values, kept)
+            counts[line] = _scan_line(text, start, values, kept, largest)
         if counts[line] == values.shape[1] and frame >= due:
             numbers[kept] = frame
             kept += 1

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from mocapstyle.formats.bvh.take import CHANNELS, Skeleton, Take
+from mocapstyle.formats.bvh.take import CHANNELS, BvhSkeleton, BvhTake
 
 
-def write_bvh(take: Take, path: Path | str) -> None:
+def write_bvh(take: BvhTake, path: Path | str) -> None:
     Path(path).write_bytes(take_to_text(take).encode())
 
 
-def take_to_text(take: Take) -> str:
+def take_to_text(take: BvhTake) -> str:
     """Every frame. A row that the take lacks repeats the one before it, so that frames keep their numbers."""
-    rows = np.maximum(np.searchsorted(take.numbers, np.arange(take.frames), side="right") - 1, 0)
+    rows = take.rows_at(np.arange(take.frames))
     lines, columns = _hierarchy(take.skeleton)
     header = ["HIERARCHY", *lines, "MOTION", f"Frames: {take.frames}", f"Frame Time: {1 / take.fps:.9f}"]
     stream = io.StringIO()
@@ -22,7 +22,7 @@ def take_to_text(take: Take) -> str:
     return stream.getvalue()
 
 
-def _hierarchy(skeleton: Skeleton) -> tuple[list[str], list[int]]:
+def _hierarchy(skeleton: BvhSkeleton) -> tuple[list[str], list[int]]:
     """The header's lines, and the take's columns in the order in which those lines declare them."""
     lines: list[str] = []
     columns: list[int] = []
@@ -31,7 +31,8 @@ def _hierarchy(skeleton: Skeleton) -> tuple[list[str], list[int]]:
         children.setdefault(parent, []).append(node)
 
     def describe(node: int, indent: str) -> None:
-        name, channels = skeleton.names[node], skeleton.channels[node]
+        name = skeleton.names[node]
+        channels = skeleton.channels[node]
         lines.append(f"{indent}{'JOINT' if indent else 'ROOT'} {name}" if name else f"{indent}End Site")
         lines.append(indent + "{")
         lines.append(f"{indent}\tOFFSET " + " ".join(f"{value:.8g}" for value in skeleton.offsets[node]))
