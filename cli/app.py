@@ -10,7 +10,7 @@ import typer
 
 from mocapstyle import __version__
 from mocapstyle.errors import MocapError, UsageError
-from mocapstyle_cli import demo, dupes, export, index, inspect, maintain, search, serve, tag, train
+from mocapstyle_cli import demo, dupes, export, history, index, inspect, maintain, search, serve, tag, train
 from mocapstyle_cli.options import Index
 from mocapstyle_cli.output import warn
 
@@ -25,6 +25,8 @@ for command in (
     index.index,
     tag.tag,
     tag.teach,
+    history.history,
+    history.undo,
     inspect.inspect,
     inspect.image,
     index.info,

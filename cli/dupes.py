@@ -12,7 +12,8 @@ def dupes(index: Index = None, json: Json = False) -> None:
         print_json({"groups": groups})
         return
     for group in groups:
-        say(short(group.paths[0]))
-        for path, relation in zip(group.paths[1:], group.relations[1:], strict=True):
-            say(f"  {relation:10} {short(path)}")
+        names = list(map(short, group.paths, group.takes, group.characters))
+        say(names[0])
+        for name, relation, difference in list(zip(names, group.relations, group.differences, strict=True))[1:]:
+            say(f"  {relation:10} {name}" + f": {difference}" * bool(difference))
     warn(f"Recordings with copies: {len(groups)}" if groups else "No copies found.")

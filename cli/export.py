@@ -48,11 +48,11 @@ def export(
 
 
 def import_(
-    source: Annotated[Path, typer.Argument(help="A CSV or JSON file from `export`, or a folder with sidecar files.")],
+    source: Annotated[Path, typer.Argument(help="A table, a JSON export, a backup, or a folder with sidecar files.")],
     index: Index = None,
     json: Json = False,
 ) -> None:
-    """Restore your own tags from an export. Predicted ones are not imported."""
+    """Restore your own tags from an export. Predictions are imported only where you have corrected them."""
     with open_library(index) as library:
         report = library.import_tags(source)
     for row in report.unmatched:

@@ -59,10 +59,12 @@ def info(index: Index = None, json: Json = False) -> None:
     say(f"clips    {facts.clips}, {facts.seconds / 60:.1f} minutes")
     for folder in facts.folders:
         say(f"folder   {folder}{' (offline)' * (folder in facts.offline)}")
+    for folder in sorted(set(facts.offline) - set(facts.folders)):
+        say(f"offline  {folder}")
     say(f"labels   {facts.labels}; taught: {', '.join(facts.taught) or 'nothing yet'}")
     say("encoder  ResNet-50 on {form} images of {window} frames, {origin}".format(**facts.model))
     say(f"stock    {facts.stock}")
     for path in facts.missing:
-        say(f"missing  {path} (its labels are kept)")
+        say(f"missing  {path} (your tags wait for the motion that it held)")
     for skipped in facts.skipped:
         say(f"skipped  {skipped.path}: {skipped.reason}")

@@ -47,9 +47,10 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
         print("  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True)).rstrip())
 
 
-def short(path: str, character: int = 0) -> str:
+def short(path: str, take: str = "", character: int = 0) -> str:
+    """A clip's name, with its path from the working folder if it lies below."""
     shown = Path(path).relative_to(Path.cwd()) if Path(path).is_relative_to(Path.cwd()) else path
-    return f"{shown} (character {character})" if character else str(shown)
+    return f"{shown}" + f" [{take}]" * bool(take) + f" (character {character})" * bool(character)
 
 
 def seconds(start: int, end: int, fps: float) -> str:

@@ -94,7 +94,7 @@ def show_hits(hits: list[Hit]) -> None:
     rows = []
     for hit in hits:
         name = (
-            short(hit.path, hit.character)
+            short(hit.path, hit.take, hit.character)
             + " (mirrored)" * hit.mirrored
             + " (offline)" * hit.offline
             + f" (+{len(hit.duplicates)} copies)" * bool(hit.duplicates)

@@ -7,7 +7,7 @@ import typer
 
 from mocapstyle.errors import UsageError
 from mocapstyle.results import TaggedClip
-from mocapstyle_cli.options import Character, Device, Frames, Index, Json, parse_frames
+from mocapstyle_cli.options import Character, Device, Frames, Index, Json, Take, parse_frames
 from mocapstyle_cli.output import open_library, print_json, print_table, say, seconds, short, warn
 
 
@@ -27,9 +27,10 @@ def tag(
     ] = None,
     add: Annotated[list[str] | None, typer.Option(metavar="WORD", help="Add a keyword.")] = None,
     unset: Annotated[
-        list[str] | None, typer.Option(metavar="KIND|WORD", help="Remove a tag or keyword of your own.")
+        list[str] | None, typer.Option(metavar="WORD", help="Remove a keyword, every tag of a KIND, or one KIND=LABEL.")
     ] = None,
     frames: Frames = None,
+    take: Take = None,
     character: Character = None,
     device: Device = "auto",
     index: Index = None,
@@ -51,6 +52,7 @@ def tag(
             add=add or (),
             unset=unset or (),
             frames=parse_frames(frames),
+            take=take,
             character=character,
         )
     if json:
@@ -61,7 +63,7 @@ def tag(
 
 
 def _show(clip: TaggedClip) -> None:
-    say(short(clip.path, clip.character))
+    say(short(clip.path, clip.take, clip.character))
     for kind, each in clip.tags.items():
         label = each.label or (f"unknown (nearest: {each.guess})" if each.guess else "unknown")
         say(f"  {kind:10} {label:28} {each.confidence:.2f}  {each.source}")
@@ -97,7 +99,7 @@ def _show(clip: TaggedClip) -> None:
 
 def teach(
     labels: Annotated[
-        Path | None, typer.Argument(help="A CSV file with a `file` column and a column for each kind of tag.")
+        Path | None, typer.Argument(help="A CSV or Excel file with a column of clips and one for each kind of tag.")
     ] = None,
     kinds: Annotated[str, typer.Option(help="Only these columns, such as style,performer.")] = "",
     pattern: Annotated[

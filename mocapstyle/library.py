@@ -2,15 +2,18 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from mocapstyle.choices import BodyPart, By, Form, TrainingOptions
 from mocapstyle.errors import DamagedIndexError, UsageError
 from mocapstyle.models.device import check_name
+from mocapstyle.motion.timing import Frames
 from mocapstyle.operations.context import Context
 from mocapstyle.progress import Progress, silent
 from mocapstyle.results import (
+    Change,
     CheckReport,
     DuplicateGroup,
     Evaluation,
@@ -29,18 +32,33 @@ if TYPE_CHECKING:
     from mocapstyle.operations.browsing import Browser
     from mocapstyle.operations.view import View
 
+P = ParamSpec("P")
 T = TypeVar("T")
 PathLike = Path | str
 Paths = PathLike | Iterable[PathLike] | None
-Frames = tuple[int | None, int | None]
 
 
 def _listed(paths: Paths) -> list[PathLike]:
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths or ())
 
 
+def _words(words: Sequence[str] | str) -> list[str]:
+    return [words] if isinstance(words, str) and words else list(words or ())
+
+
 def _path(path: PathLike) -> Path:
     return Path(path).expanduser()
+
+
+def _one_connection(method: Callable[Concatenate["Library", P], T]) -> Callable[Concatenate["Library", P], T]:
+    """However many transactions a call makes, it opens the catalog once."""
+
+    @wraps(method)
+    def call(library: "Library", /, *arguments: P.args, **options: P.kwargs) -> T:
+        with library._context.catalog.session():
+            return method(library, *arguments, **options)
+
+    return call
 
 
 class Library:
@@ -74,12 +92,14 @@ class Library:
                 if self._context.view(required) is view:
                     raise
 
+    @_one_connection
     def index(self, paths: Paths = None, *, model: PathLike | None = None, dry_run: bool = False) -> IndexReport:
         """Add files and folders, or refresh the known ones. `model` is a file from `train`, or "default"."""
         from mocapstyle.operations.indexing import index
 
         return index(self._context, _listed(paths), model, dry_run)
 
+    @_one_connection
     def search(
         self,
         terms: str | Sequence[str] = (),
@@ -120,6 +140,7 @@ class Library:
         request.check()
         return self._read(lambda view: search(self._context, view, request))
 
+    @_one_connection
     def tag(
         self,
         paths: Paths = None,
@@ -131,6 +152,7 @@ class Library:
         add: Sequence[str] | str = (),
         unset: Sequence[str] | str = (),
         frames: Frames | None = None,
+        take: str | None = None,
         character: int | None = None,
     ) -> list[TaggedClip]:
         """The tags of these files and folders, which need not be indexed; with no paths, of every indexed clip.
@@ -140,22 +162,25 @@ class Library:
         """
         from mocapstyle.operations.tagging import tag
 
-        listed, folder = _listed(paths), _path(pictures) if pictures else None
+        listed = _listed(paths)
+        folder = _path(pictures) if pictures else None
         if set or add or unset:
-            from mocapstyle.operations.editing import edit_tags
+            from mocapstyle.operations.editing import Edit, edit_files
 
-            add, unset = ([words] if isinstance(words, str) and words else words for words in (add, unset))
-            edit_tags(self._context, listed, set or {}, add, unset, frames, character)
+            edit = Edit(set or {}, _words(add), unset=_words(unset))
+            edit_files(self._context, listed, edit, frames, take, character)
         elif frames:
             raise UsageError("--frames goes with --set, --add or --unset; --timeline shows tags over time")
         return self._read(
-            lambda view: tag(self._context, view, listed, timeline, explain, folder, character), required=not listed
+            lambda view: tag(self._context, view, listed, timeline, explain, folder, take, character),
+            required=not listed,
         )
 
+    @_one_connection
     def teach(
         self, labels: PathLike | None = None, *, kinds: Sequence[str] | str = (), pattern: str | None = None
     ) -> TeachReport:
-        """Store the labels in a CSV file, or those that `pattern` finds in the indexed paths, and fit taggers.
+        """Store the labels in a CSV or Excel file, or those that `pattern` finds in the indexed paths, and fit taggers.
 
         With neither, the taggers are fitted to the tags that users have already set.
         """
@@ -164,12 +189,28 @@ class Library:
         kinds = kinds.split(",") if isinstance(kinds, str) else kinds or ()
         return teach(self._context, _path(labels) if labels else None, pattern, kinds)
 
+    @_one_connection
+    def history(self) -> list[Change]:
+        """Every command that has changed users' tags, the newest first."""
+        from mocapstyle.operations.history import history
+
+        return history(self._context)
+
+    @_one_connection
+    def undo(self, id: int | None = None) -> Change:
+        """Take back the change with this id, or else the last. Returns the change that this makes in its turn."""
+        from mocapstyle.operations.history import undo
+
+        return undo(self._context, id)
+
+    @_one_connection
     def train(self, labels: PathLike, kind: str, output: PathLike, options: TrainingOptions | None = None) -> Path:
         """Train the ResNet-50 on one column of a CSV file, or of a folder's `labels.csv`, for `index(model=...)`."""
         from mocapstyle.operations.training import train
 
         return train(self._context, _path(labels), kind, _path(output), options or TrainingOptions())
 
+    @_one_connection
     def evaluate(
         self,
         labels: PathLike,
@@ -216,52 +257,61 @@ class Library:
 
         image(self._context, path, _path(output), Form(form), frames, raw, take)
 
+    @_one_connection
     def info(self) -> Info:
         from mocapstyle.operations.summary import info
 
         return info(self._context)
 
+    @_one_connection
     def dupes(self) -> list[DuplicateGroup]:
         """The groups of clips that are copies of one recording. Nothing is deleted."""
-        from mocapstyle.operations.searching import duplicates
+        from mocapstyle.operations.duplicates import duplicates
 
         return self._read(lambda view: duplicates(self._context, view))
 
+    @_one_connection
     def export_csv(self, path: PathLike | None = None) -> str:
         """Every clip's tags as CSV, also written to `path` if given."""
         from mocapstyle.operations.exporting import export_tags
 
         return self._read(lambda view: export_tags(self._context, view, "csv", _path(path) if path else None))
 
+    @_one_connection
     def export_json(self, path: PathLike | None = None) -> str:
         from mocapstyle.operations.exporting import export_tags
 
         return self._read(lambda view: export_tags(self._context, view, "json", _path(path) if path else None))
 
+    @_one_connection
     def export_sidecars(self) -> int:
         """Write each file's tags beside it, and say how many were written."""
         from mocapstyle.operations.exporting import export_sidecars
 
         return self._read(lambda view: export_sidecars(self._context, view))
 
+    @_one_connection
     def import_tags(self, source: PathLike) -> ImportReport:
-        """Restore users' own tags from a CSV or JSON export, or from the sidecar files under a folder."""
-        from mocapstyle.operations.editing import import_tags
+        """Restore users' own tags from a table, a JSON export, a backup, or the sidecar files under a folder."""
+        from mocapstyle.operations.importing import import_tags
 
         return import_tags(self._context, _path(source))
 
+    @_one_connection
     def save(self, hits: Sequence[Hit], folder: PathLike) -> list[Path]:
         """Write each hit's range as a new BVH file on its original rig."""
         from mocapstyle.operations.exporting import save_ranges
 
-        return save_ranges(self._context, hits, _path(folder))
+        return self._read(lambda view: save_ranges(self._context, view, hits, _path(folder)))
 
+    @_one_connection
     def save_page(self, hits: Sequence[Hit], path: PathLike, title: str = "") -> None:
         """Write the hits as one animated page that needs no other file."""
         from mocapstyle.operations.exporting import save_page
 
         self._read(lambda view: save_page(view, hits, _path(path), title))
 
+    @_one_connection
     def export_blender(self, folder: PathLike, *, blender: PathLike | None = None) -> int:
         """Make a Blender asset library of every clip, by running Blender, and say how many actions it holds."""
         from mocapstyle.operations.exporting import export_blender
@@ -275,20 +325,23 @@ class Library:
 
         return Browser(self._context)
 
+    @_one_connection
     def check(self, *, repair: bool = False) -> CheckReport:
         """Find the index's damaged and missing files, and with `repair` rebuild them."""
-        from mocapstyle.operations.maintenance import check
+        from mocapstyle.operations.checking import check
 
         return check(self._context, repair)
 
+    @_one_connection
     def relocate(self, old: PathLike, new: PathLike) -> IndexReport:
         """Follow a folder that has moved, without embedding its clips again."""
-        from mocapstyle.operations.maintenance import relocate
+        from mocapstyle.operations.folders import relocate
 
         return relocate(self._context, old, new)
 
+    @_one_connection
     def forget(self, path: PathLike, *, dry_run: bool = False) -> int:
         """Drop a folder's clips and say how many. Users' tags are kept, and return if it is indexed again."""
-        from mocapstyle.operations.maintenance import forget
+        from mocapstyle.operations.folders import forget
 
         return forget(self._context, path, dry_run)

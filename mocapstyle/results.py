@@ -56,6 +56,8 @@ class Hit:
     offline: bool = False
     id: int = 0
     duplicates: tuple[str, ...] = ()  # copies folded into this hit
+    take: str = ""  # empty in a format whose takes have no names
+    digest: str = ""  # of the file's content when it was indexed
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,21 @@ class TaggedClip:
     keywords: list[str] = field(default_factory=list)
     ranges: list[Span] = field(default_factory=list)  # the user's labels on parts of the clip
     timeline: list[Span] = field(default_factory=list)
+    take: str = ""
+    aside: list[Span] = field(
+        default_factory=list
+    )  # the user's labels on an earlier version, which do not fit this one
+
+
+@dataclass(frozen=True)
+class Change:
+    """One command that changed users' labels."""
+
+    id: int
+    time: str  # ISO 8601, in UTC
+    author: str
+    summary: str
+    undone: bool = False
 
 
 @dataclass(frozen=True)
@@ -111,11 +128,14 @@ class ImportReport:
 
 @dataclass(frozen=True)
 class DuplicateGroup:
-    """Copies of one recording. `relations` says how each path differs from the first, `relation` the most of these."""
+    """Copies of one recording, the best first. The lists have an entry for each."""
 
     paths: list[str]
-    relation: str
-    relations: list[str]
+    relation: str  # the greatest of the relations
+    relations: list[str]  # to the first
+    differences: list[str] = field(default_factory=list)  # from the first, in words
+    takes: list[str] = field(default_factory=list)
+    characters: list[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

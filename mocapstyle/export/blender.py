@@ -18,8 +18,6 @@ from PIL import Image, ImageDraw
 
 from mocapstyle.errors import MocapError
 from mocapstyle.export.page import SKELETON
-from mocapstyle.formats.bvh.read import read_bvh
-from mocapstyle.formats.bvh.write import write_bvh
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.skeleton import PARENTS
 from mocapstyle.motion.vectors import norm, turn
@@ -40,6 +38,18 @@ class Asset:
     clip: TaggedClip
     folders: list[str]
     motion: Callable[[], Motion]
+    bvh: Callable[[], bytes]  # written afresh, as Blender's reader is stricter than ours
+
+    @property
+    def name(self) -> str:
+        character = f"({self.clip.character})" if self.clip.character else ""
+        return " ".join(filter(None, (Path(self.clip.path).stem, self.clip.take, character)))
+
+    @property
+    def description(self) -> str:
+        """By which its action is found again in an earlier export."""
+        take = f"{self.clip.take} in " if self.clip.take else ""
+        return f"{self.clip.frames} frames at {self.clip.fps:g} fps, from {take}{self.clip.path}"
 
     @property
     def catalog(self) -> str:
@@ -88,62 +98,83 @@ def _preview(motion: Motion) -> Image.Image:
 
 def _job(asset: Asset, catalog: str, stem: Path) -> dict[str, Any]:
     clip = asset.clip
-    write_bvh(
-        read_bvh(clip.path), stem.with_suffix(".bvh")
-    )  # written afresh, as Blender's reader is stricter than ours
+    stem.with_suffix(".bvh").write_bytes(asset.bvh())
     tags = [*(tag.label for tag in clip.tags.values()), *clip.keywords, *(span.label for span in clip.ranges)]
     stem.with_suffix(".rgba").write_bytes(_preview(asset.motion()).transpose(Image.Transpose.FLIP_TOP_BOTTOM).tobytes())
     return {
         "bvh": str(stem.with_suffix(".bvh")),
         "preview": str(stem.with_suffix(".rgba")),
-        "name": Path(clip.path).stem + f" ({clip.character})" * bool(clip.character),
+        "name": asset.name,
         "tags": list(dict.fromkeys(filter(None, tags))),
         "catalog": catalog,
-        "description": f"{clip.frames} frames at {clip.fps:g} fps, from {clip.path}",
+        "description": asset.description,
     }
 
 
-def _run(program: str, job: Path) -> dict[str, str]:
-    """Returns the reason for each BVH file that Blender could not import."""
+def _run(program: str, job: dict[str, Any], output: Path) -> dict[str, Any]:
+    """Have Blender write `output`. See `inside_blender.py` for the job and what it returns."""
+    path = output.with_suffix(".json")
+    path.write_text(json.dumps(job | {"output": str(output)}), encoding="utf-8")
     is_python = Path(program).name.lower().startswith("python")  # with Blender as the module `bpy`
     launch = ["-P"] if is_python else ["--background", "--factory-startup", "--python-exit-code", "1", "--python"]
     result = subprocess.run(
-        [program, *launch, _SCRIPT, "--", job], capture_output=True, stdin=subprocess.DEVNULL, check=False
+        [program, *launch, _SCRIPT, "--", path], capture_output=True, stdin=subprocess.DEVNULL, check=False
     )
-    if not job.with_suffix(".done").exists():
+    if not path.with_suffix(".done").exists():
         last = (result.stderr or result.stdout).decode(errors="replace").strip().splitlines()[-1:]
         raise MocapError(f"Blender failed ({''.join(last) or result.returncode}); use Blender 4.2 or newer")
-    return json.loads(job.with_suffix(".done").read_text(encoding="utf-8"))
+    return json.loads(path.with_suffix(".done").read_text(encoding="utf-8"))
+
+
+def _write_batch(
+    program: str, batch: Sequence[Asset], ids: dict[str, str], output: Path, warn: Callable[[str], None]
+) -> list[Asset]:
+    """Write one .blend file, unless no clip can be read. Returns the assets that are not in it."""
+    failed = []
+    with tempfile.TemporaryDirectory() as scratch:
+        jobs = {}
+        for place, asset in enumerate(batch):
+            try:
+                jobs[place] = _job(asset, ids[asset.catalog], Path(scratch, str(place)))
+            except (OSError, MocapError) as error:
+                warn(f"not exported anew: {error}")
+                failed.append(asset)
+        failures = _run(program, {"clips": list(jobs.values())}, output)["failures"] if jobs else {}
+    for place, job in jobs.items():
+        if reason := failures.get(job["bvh"]):
+            warn(f"not exported anew: Blender could not import {batch[place].clip.path} ({reason})")
+            failed.append(batch[place])
+    return failed
 
 
 def write_assets(
     program: str, assets: Sequence[Asset], folder: Path, owner: str, progress: Progress, warn: Callable[[str], None]
 ) -> int:
-    """Replace the .blend files that `owner` wrote in `folder` before, and leave all others alone."""
-    prefix, written, count, done = f"mocapstyle-{xxhash.xxh32_hexdigest(owner.encode())}", set(), 0, 0
+    """Replace the .blend files that `owner` wrote in `folder` before, and leave all others alone.
+
+    A clip that cannot be read now keeps the action that it has in those files. Returns the number of actions.
+    """
+    prefix = f"mocapstyle-{xxhash.xxh32_hexdigest(owner.encode(errors='replace'))}"
+    earlier = set(folder.glob(f"{prefix}-[0-9][0-9][0-9].blend"))
     ids = merge_catalogs(folder / CATALOGS, [asset.catalog for asset in assets])
-    for number, batch in enumerate(groups(assets, CLIPS_PER_FILE, lambda asset: 1), start=1):
-        with tempfile.TemporaryDirectory() as scratch:
-            jobs, sources = [], {}
-            for place, asset in enumerate(batch):
-                try:
-                    jobs.append(_job(asset, ids[asset.catalog], Path(scratch, str(place))))
-                    sources[jobs[-1]["bvh"]] = asset.clip.path
-                except (OSError, MocapError) as error:
-                    warn(f"skipped {asset.clip.path}: {getattr(error, 'strerror', error)}")
-            if jobs:
-                job, blend = Path(scratch, "job.json"), Path(scratch, "assets.blend")
-                job.write_text(json.dumps({"clips": jobs, "output": str(blend)}), encoding="utf-8")
-                failures = _run(program, job)
-                for bvh, reason in failures.items():
-                    warn(f"skipped {sources[bvh]}: Blender could not import it ({reason})")
-                written.add(target := folder / f"{prefix}-{number:03}.blend")
-                with publishing(target) as part:
-                    shutil.copyfile(blend, part)
-                count += len(jobs) - len(failures)
-        done += len(batch)
-        progress("Exporting", done, len(assets))
-    if count == len(assets):  # otherwise an older file may hold the only action of a clip that is offline
-        for stale in set(folder.glob(f"{prefix}-[0-9][0-9][0-9].blend")) - written:
-            stale.unlink()
-    return count
+    with tempfile.TemporaryDirectory() as scratch:
+        failed = []
+        done = 0
+        for number, batch in enumerate(groups(assets, CLIPS_PER_FILE, lambda asset: 1), start=1):
+            failed += _write_batch(program, batch, ids, Path(scratch, f"{prefix}-{number:03}.blend"), warn)
+            done += len(batch)
+            progress("Exporting", done, len(assets))
+        kept = 0
+        if failed and earlier:
+            job = {
+                "keep": [asset.description for asset in failed],
+                "from": sorted(str(path.resolve()) for path in earlier),
+            }
+            kept = _run(program, job, Path(scratch, f"{prefix}-000.blend"))["actions"]
+        made = sorted(Path(scratch).glob("*.blend"))  # the kept actions first, before their files are replaced
+        for path in made:
+            with publishing(folder / path.name) as part:
+                shutil.copyfile(path, part)
+    for stale in earlier - {folder / path.name for path in made}:
+        stale.unlink()
+    return len(assets) - len(failed) + kept

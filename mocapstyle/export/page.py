@@ -18,6 +18,8 @@ from mocapstyle.motion.vectors import turn
 from mocapstyle.results import Hit
 
 PREVIEW_FRAMES = 15 * FPS  # of a card; a longer range shows its beginning
+_SIGNATURE = b'<p class="faint">Found with mocapstyle.'
+_HEAD_BYTES = 2**16  # within which the signature stands
 SKELETON: dict[str, Any] = {
     "crown": NAMES.index("crown"),
     "parents": PARENTS.tolist(),
@@ -39,6 +41,13 @@ def pack_motion(motion: Motion, step: int) -> dict[str, Any]:
 
 def asset(name: str) -> str:
     return files("mocapstyle.export").joinpath(name).read_text(encoding="utf-8")
+
+
+def is_page(path: Path) -> bool:
+    """Whether a file is empty, or a page that `hits_to_page` made."""
+    with path.open("rb") as stream:
+        start = stream.read(_HEAD_BYTES)
+    return not start or _SIGNATURE in start
 
 
 def hits_to_page(hits: Sequence[Hit], motions: Sequence[Motion], title: str) -> str:

@@ -3,60 +3,88 @@
 import csv
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from mocapstyle.errors import MocapError
 from mocapstyle.results import TaggedClip
-from mocapstyle.store.labels import KEYWORD, RESERVED
-from mocapstyle.tagging.table import DIGEST, KEYWORDS, SOURCE, Row, read_table, read_text, to_cell
+from mocapstyle.store.catalog import reading_file
+from mocapstyle.store.clips import read_clips
+from mocapstyle.store.edits import RESERVED
+from mocapstyle.store.labels import KEYWORD, read_labels
+from mocapstyle.tagging.header import Find
+from mocapstyle.tagging.rows import Row, tidy
+from mocapstyle.tagging.sheets import WORKBOOKS, read_text, to_cell
+from mocapstyle.tagging.table import (
+    CONFIDENCE,
+    DIGEST,
+    DURATION,
+    EXPORTED,
+    KEYWORDS,
+    SOURCE,
+    TAKE,
+    TAKE_BESIDE_KIND,
+    read_table,
+)
 
 SIDECAR = ".mocapstyle.json"  # added to the clip's whole name
+_JSON_START = '{"clips": ['
+Cells = dict[str, object]
 
 
 def clips_to_json(clips: Sequence[TaggedClip]) -> str:
     return json.dumps({"clips": clips}, default=vars) + "\n"
 
 
-def _joined(words: Sequence[str]) -> str:
+def _csv_line(cells: Iterable[object]) -> str:
     stream = io.StringIO()
-    csv.writer(stream, lineterminator="").writerow(words)
-    return stream.getvalue()
+    csv.writer(stream).writerow(cells)  # which quotes a cell that holds either character of its line end
+    return stream.getvalue().removesuffix("\r\n")
+
+
+def _label_cells(kind: str, label: str, source: str) -> Cells:
+    if kind == KEYWORD:
+        return {KEYWORDS: _csv_line([label])}
+    return {kind: label, kind + SOURCE: source, kind + EXPORTED: label}
+
+
+def _clip_to_cells(clip: TaggedClip, take_column: str) -> Iterator[Cells]:
+    """A row for the clip, then one for each of its labelled ranges."""
+    place: Cells = {"file": clip.path, take_column: clip.take, "character": clip.character}
+    place[DIGEST] = "x" + clip.digest  # the x keeps a spreadsheet from taking a digest for a number
+    row = place | {KEYWORDS: _csv_line(clip.keywords), "#valence": clip.valence, "#arousal": clip.arousal}
+    for kind, tag in clip.tags.items():
+        if tag.label:
+            row |= _label_cells(kind, tag.label, tag.source) | {kind + CONFIDENCE: tag.confidence}
+    yield row | {f"#{name}": value for name, value in clip.facts.items()}
+    for span in clip.ranges:
+        yield place | {"start": span.start, "end": span.end} | _label_cells(span.kind, span.label or "", span.source)
 
 
 def clips_to_csv(clips: Sequence[TaggedClip]) -> str:
-    """A row for each clip, then one for each of its labelled ranges."""
-    rows: list[dict[str, object]] = []
-    for clip in clips:
-        # The x keeps a spreadsheet from taking a digest for a number.
-        place = {"file": clip.path, "character": clip.character, DIGEST: "x" + clip.digest}
-        row = place | {KEYWORDS: _joined(clip.keywords), "#valence": clip.valence, "#arousal": clip.arousal}
-        for kind, tag in clip.tags.items():
-            if tag.label:
-                row |= {kind: tag.label, kind + SOURCE: tag.source, f"{kind} #confidence": tag.confidence}
-        rows.append(row | {f"#{name}": value for name, value in clip.facts.items()})
-        for span in clip.ranges:
-            label = (
-                {KEYWORDS: _joined([span.label or ""])}
-                if span.kind == KEYWORD
-                else {span.kind: span.label, span.kind + SOURCE: "user"}
-            )
-            rows.append(place | {"start": span.start, "end": span.end} | label)
-    others = {name for row in rows for name in row}.union([KEYWORDS, DIGEST]).difference(RESERVED)
-    columns = [*RESERVED, *sorted(others, key=lambda name: (name.startswith("#"), name == DIGEST, name))]
-    stream = io.StringIO()
-    table: tuple[Sequence[object], ...] = (columns, *([row.get(name) for name in columns] for row in rows))
-    csv.writer(stream, lineterminator="\n").writerows(
-        [to_cell(cell) if isinstance(cell, str) else cell for cell in line] for line in table
+    is_take_a_kind = any(TAKE in clip.tags or any(span.kind == TAKE for span in clip.ranges) for clip in clips)
+    rows = [row for clip in clips for row in _clip_to_cells(clip, TAKE_BESIDE_KIND if is_take_a_kind else TAKE)]
+    others = {KEYWORDS, DURATION, DIGEST}.union(*rows).difference(RESERVED)
+    # Labels come first, then facts, then what only `import` needs.
+    order = {name: (name == DIGEST, name.endswith(EXPORTED), name.startswith("#"), name) for name in others}
+    columns = [*RESERVED, *sorted(others, key=order.__getitem__)]
+    lines: list[Sequence[object]] = [columns, *([row.get(name) for name in columns] for row in rows)]
+    return "".join(
+        _csv_line(to_cell(cell) if isinstance(cell, str) else cell for cell in line) + "\n" for line in lines
     )
-    return stream.getvalue()
+
+
+def _is_json(path: Path) -> bool:
+    return "".join(read_text(path)[:100].split()).startswith(_JSON_START.replace(" ", ""))
 
 
 def is_export(path: Path) -> bool:
-    with path.open("rb") as stream:
-        first = stream.readline(2**16)
-    return not first or first.startswith(b'{"clips": [') or first.rstrip().endswith(DIGEST.encode())
+    """Whether a file is empty, or was written by `export` and at most edited since."""
+    if path.suffix.lower() in WORKBOOKS:
+        return False
+    first = read_text(path).partition("\n")[0]
+    return not path.stat().st_size or _is_json(path) or first.rstrip('"\r').endswith(DIGEST)
 
 
 def _text(value: Any) -> str:
@@ -65,36 +93,65 @@ def _text(value: Any) -> str:
     return value
 
 
-def _json_rows(path: Path) -> list[Row]:
-    rows = []
+def _with_label(row: Row, kind: str, label: str) -> Row:
+    """A row that has just this label, as an export stated it."""
+    if kind == KEYWORD:
+        return row._replace(labels={}, keywords=(tidy(label),))
+    return row._replace(labels={kind: tidy(label)}, keywords=())
+
+
+def _json_to_rows(clip: Any, path: Path) -> Iterator[Row]:
+    row = Row(
+        str(path.resolve()).removesuffix(SIDECAR) if path.name.endswith(SIDECAR) else _text(clip["path"]),
+        {},
+        character=max(int(clip.get("character", 0)), 0),
+        where=str(path),
+        take=_text(clip.get("take", "")),
+        digest=_text(clip.get("digest", "")),
+        is_gone=clip.get("facts") == {},
+    )
+    tags = {kind: tag for kind, tag in clip["tags"].items() if tag["label"] is not None}
+    is_edited = {kind: tag["label"] != tag.get("guess", tag["label"]) for kind, tag in tags.items()}
+    own = {kind: tidy(_text(tag["label"])) for kind, tag in tags.items() if tag["source"] == "user" or is_edited[kind]}
+    keywords = tuple(tidy(_text(word)) for word in clip.get("keywords", ()))
+    yield row._replace(labels=own, keywords=keywords, is_edited=is_edited)
+    for span in clip.get("ranges", ()):
+        part = row._replace(start=int(span["start"]), end=int(span["end"]))
+        yield _with_label(part, _text(span["kind"]), _text(span["label"]))
+
+
+def _read_json(path: Path) -> list[Row]:
     try:
-        for clip in json.loads(read_text(path))["clips"]:
-            file = str(path.resolve()).removesuffix(SIDECAR) if path.name.endswith(SIDECAR) else _text(clip["path"])
-            row = Row(
-                file,
-                {},
-                character=max(int(clip.get("character", 0)), 0),
-                where=str(path),
-                digest=_text(clip.get("digest", "")),
-            )
-            own = {kind: _text(tag["label"]) for kind, tag in clip["tags"].items() if tag["source"] == "user"}
-            rows.append(row._replace(labels=own, keywords=tuple(map(_text, clip.get("keywords", ())))))
-            for span in clip.get("ranges", ()):
-                part, label = row._replace(start=int(span["start"]), end=int(span["end"])), _text(span["label"])
-                rows.append(
-                    part._replace(labels={_text(span["kind"]): label})
-                    if span["kind"]
-                    else part._replace(keywords=(label,))
-                )
+        return [row for clip in json.loads(read_text(path))["clips"] for row in _json_to_rows(clip, path)]
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
         raise MocapError(f"{path} is not JSON as `mocapstyle export --json` writes it") from None
-    return [row for row in rows if row.labels or row.keywords]
 
 
-def read_exported(source: Path) -> list[Row]:
-    """The user's labels in a CSV or JSON export, or in all the sidecar files under a folder."""
+def _read_catalog(path: Path) -> list[Row]:
+    with reading_file(path) as db:
+        clips = read_clips(db)
+        labels = read_labels(db)
+    rows = {
+        clip.id: Row(clip.path, {}, None, None, clip.character, str(path), (), clip.take, clip.digest, clip.missing)
+        for clip in clips
+    }
+    labelled = []
+    for label in labels:
+        row = rows[label.clip]._replace(is_edited={label.kind: False})
+        row = row._replace(start=label.start, end=label.end) if label.is_range else row
+        labelled.append(_with_label(row, label.kind, label.label))
+    return [*rows.values(), *labelled]
+
+
+def read_exported(source: Path, find: Find | None = None) -> list[Row]:
+    """The rows of a table, a JSON export, a backup of a catalog, or all the sidecar files under a folder."""
     if source.is_dir():
-        if not (sidecars := sorted(source.rglob("*" + SIDECAR))):
+        if not (sidecars := sorted(path for path in source.rglob("*" + SIDECAR) if not path.name.startswith("._"))):
             raise MocapError(f"{source} holds no sidecar files; write them with `mocapstyle export --sidecars`")
-        return [row for sidecar in sidecars for row in _json_rows(sidecar)]
-    return _json_rows(source) if source.suffix.lower() == ".json" else read_table(source)
+        return [row for sidecar in sidecars for row in _read_json(sidecar)]
+    suffix = source.suffix.lower()
+    if suffix == ".sqlite":
+        return _read_catalog(source)
+    if suffix == ".json" or (suffix not in WORKBOOKS and _is_json(source)):
+        return _read_json(source)
+    return read_table(source, find=find)

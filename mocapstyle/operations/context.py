@@ -1,20 +1,36 @@
 """What the operations of one `Library` share."""
 
+import getpass
+import os
+import platform
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mocapstyle.models.weights import tagging_id
 from mocapstyle.progress import Progress
 from mocapstyle.rig.corrections import Corrections, read_corrections
-from mocapstyle.store.catalog import Catalog, read_settings
+from mocapstyle.store.catalog import Catalog
+from mocapstyle.store.folders import read_roots
 from mocapstyle.store.layout import Layout
+from mocapstyle.store.paths import resolve
+from mocapstyle.store.state import State, read_state
 
 if TYPE_CHECKING:
     from mocapstyle.models.embed import Embedder
     from mocapstyle.operations.view import View
+
+
+def default_author() -> str:
+    """Who the history says made a change: MOCAPSTYLE_AUTHOR, else the user's login and machine."""
+    login = "somebody"
+    with suppress(KeyError, OSError):  # a user id with no name, as in a container
+        login = getpass.getuser()
+    return os.environ.get("MOCAPSTYLE_AUTHOR") or f"{login}@{platform.node()}"
 
 
 @dataclass
@@ -28,7 +44,7 @@ class Context:
     _view: "View | None" = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    @property
+    @cached_property
     def catalog(self) -> Catalog:
         return Catalog(self.folder)
 
@@ -39,12 +55,28 @@ class Context:
     def corrections(self) -> Corrections:
         return read_corrections(self.layout.corrections)
 
+    def state(self) -> State:
+        if not self.catalog.exists():
+            return State()
+        with self.catalog.reading() as db:
+            return read_state(db)
+
+    def roots(self) -> list[str]:
+        if not self.catalog.exists():
+            return []
+        with self.catalog.reading() as db:
+            return read_roots(db)
+
+    def resolve(self, paths: Iterable[Path | str]) -> list[str]:
+        """As this index spells them."""
+        roots = self.roots()
+        return [resolve(path, roots) for path in paths]
+
     def view(self, required: bool = True) -> "View":
         """The index as last committed. It is kept for as long as nothing new is."""
-        settings: dict[str, int | str] = {"generation": -1}
-        if required or self.catalog.exists():
-            with self.catalog.reading() as db:
-                settings = read_settings(db)
+        if required and not self.catalog.exists():
+            self.catalog.stored_format()  # which says that there is no index
+        state = self.state()
         from mocapstyle.operations.view import View
         from mocapstyle.store.snapshot import Snapshot
 
@@ -53,11 +85,12 @@ class Context:
             if (
                 view is None
                 or view.tagging_id != tagging_id()
-                or any(view.snapshot.settings.get(name) != settings.get(name) for name in ("generation", "derivation"))
+                or view.snapshot.state.generation != state.generation
+                or view.snapshot.state.derivation != state.derivation
             ):
                 view = self._view = View(Snapshot(self.catalog, self.embedder))
                 self.embedder = view.snapshot.embedder
-            view.label_revision = int(settings.get("label_revision", 0))
+            view.label_revision = hash(state.label_revision)
             return view
 
     def drop_view(self) -> None:

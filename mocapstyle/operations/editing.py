@@ -1,80 +1,170 @@
-"""Set, remove and import users' tags. None of this waits for a running `index`, unless a file is new to it."""
+"""Set and remove users' tags. None of this waits for a running `index`, unless a file is new to it."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from mocapstyle.errors import MocapError, UsageError
-from mocapstyle.export.tags import read_exported
 from mocapstyle.motion.timing import Frames, check_frames
 from mocapstyle.operations.context import Context
-from mocapstyle.operations.indexing import changing
+from mocapstyle.operations.indexing import ensure_indexed
 from mocapstyle.operations.tagging import expand
-from mocapstyle.operations.teaching import not_indexed, rows_to_labels
-from mocapstyle.results import ImportReport, Skipped
-from mocapstyle.store.labels import remove_labels, write_labels
-from mocapstyle.store.plan import resolve
-from mocapstyle.tagging.locate import locate_rows
-from mocapstyle.tagging.table import Row, tidy
+from mocapstyle.operations.writing import catch_up, editing
+from mocapstyle.store.clips import Clip, choose_clips, read_clip
+from mocapstyle.store.edits import Editor, Entry, check_label, read_entries_and_aside
+from mocapstyle.store.labels import KEYWORD, WHOLE, Label
+from mocapstyle.store.paths import fold
+from mocapstyle.tagging.rows import tidy
 
 
-def _indexing_if_needed(context: Context, job: str, files: Sequence[str]) -> AbstractContextManager[None]:
-    return changing(context, job, create=True) if not_indexed(context, files) else nullcontext()
+class Removal(NamedTuple):
+    """Which labels to remove. None stands for any."""
+
+    kind: str | None
+    label: str | None
+    frames: tuple[int, int] | None = None  # WHOLE for the whole clip
+
+    def __str__(self) -> str:
+        return "=".join(filter(None, (self.kind, self.label)))
+
+    def matches(self, label: Label) -> bool:
+        return (
+            (self.kind is None or fold(self.kind) == fold(label.kind))
+            and (self.label is None or fold(self.label) == fold(label.label))
+            and self.frames in (None, label.frames)
+        )
 
 
-def edit_tags(
+@dataclass(frozen=True)
+class Edit:
+    """What to do to each clip."""
+
+    set: Mapping[str, str] = field(default_factory=dict)  # labels by kind
+    add: Sequence[str] = ()  # keywords
+    remove: Sequence[Removal] = ()
+    unset: Sequence[str] = ()  # as typed: a kind, a keyword, or KIND=LABEL
+    must_remove: bool = False  # the user was shown each removal's label, so its absence means that the view is stale
+
+    def pairs(self) -> list[tuple[str, str]]:
+        """The kinds and labels to be written."""
+        labels = {tidy(kind).lower(): tidy(label) for kind, label in self.set.items()}
+        if "" in labels or "" in labels.values():
+            raise UsageError("a tag needs a kind and a label, such as style=sneaky")
+        pairs = [*labels.items(), *((KEYWORD, tidy(word)) for word in self.add)]
+        for kind, label in pairs:
+            check_label(kind, label)
+        return pairs
+
+    def __str__(self) -> str:
+        steps = [f"set {kind}={label}" if kind else f"add {label}" for kind, label in self.pairs()]
+        return ", ".join([*(f"remove {each}" for each in (*self.remove, *self.unset)), *steps])
+
+
+class Target(NamedTuple):
+    clip: Clip
+    frames: Frames | None
+
+
+def label_frames(clip: Clip, frames: Frames | None) -> tuple[int, int]:
+    """The frames of a label on this range of a clip; WHOLE if that is all of it."""
+    span = check_frames(frames or (None, None), clip.timing, clip.path)
+    return WHOLE if span == (0, clip.frames) else span
+
+
+def _frames_to_clear(target: Target) -> tuple[int, int] | None:
+    """Unlike `label_frames`, these may lie beyond the clip, as those of a label that is kept aside do."""
+    if target.frames is None:
+        return None
+    start, end = target.frames
+    span = start or 0, target.clip.frames if end is None else end
+    return WHOLE if span == (0, target.clip.frames) else span
+
+
+def _read_word(word: str, labels: Iterable[Label]) -> Removal:
+    """What `--unset WORD` means, given the labels that it might remove."""
+    as_keyword = Removal(KEYWORD, tidy(word))
+    kind, is_pair, label = word.partition("=")
+    as_kind = Removal(tidy(kind), tidy(label) if is_pair else None)
+    fitting = {reading for each in labels for reading in (as_keyword, as_kind) if reading.matches(each)}
+    if len(fitting) > 1:
+        raise UsageError(
+            f"{word!r} is both a keyword and a kind of tag here; write --unset ={word} for the keyword, or "
+            f"--unset {kind}=LABEL for the tag"
+        )
+    return fitting.pop() if fitting else as_keyword
+
+
+def _remove(context: Context, editor: Editor, targets: Sequence[Target], edit: Edit) -> None:
+    held: list[Entry] = [
+        entry
+        for target in targets
+        for entry in read_entries_and_aside(editor.db, target.clip.id)
+        if entry.active and _frames_to_clear(target) in (None, entry.label.frames)
+    ]
+    words = [_read_word(word, (entry.label for entry in held)) for word in edit.unset]
+    for removal in (*edit.remove, *words):
+        doomed = [entry for entry in held if removal.matches(entry.label)]
+        if not doomed and edit.must_remove:
+            raise MocapError(f"the tag {removal} has been changed or removed by somebody else, so nothing was removed")
+        if not doomed and removal in words:
+            place = " on exactly those frames" if any(target.frames for target in targets) else ""
+            context.warn(f"there was no tag {str(removal)!r} of yours to remove{place}")
+        editor.remove(doomed)
+
+
+def _summary(edit: Edit, targets: Sequence[Target]) -> str:
+    if len(targets) > 1:
+        return f"{edit} on {len(targets)} clips"
+    ((clip, _),) = targets
+    frames = _frames_to_clear(targets[0])
+    place = " ".join(filter(None, (Path(clip.path).name, clip.take)))
+    return f"{edit} on {place}" + (" at {}:{}".format(*frames) if frames and frames != WHOLE else "")
+
+
+def edit_clips(context: Context, targets: Sequence[Target], edit: Edit, author: str | None = None) -> int:
+    """Change everything or nothing, and return how many of the clips have changed."""
+    pairs = edit.pairs()
+    labels = [
+        Label(clip.id, kind, label, *label_frames(clip, frames)) for clip, frames in targets for kind, label in pairs
+    ]
+    before = context.state()
+    with editing(context, _summary(edit, targets), author) as editor:
+        for clip, _ in targets:
+            now = read_clip(editor.db, clip.id)
+            if now is None or now.missing or now.content != clip.content:
+                raise MocapError(f"{clip.path} has just changed, so no tag was changed; look at it again")
+        _remove(context, editor, targets, edit)
+        editor.write(labels, pinned=True)
+        editor.confirm(labels)
+    catch_up(context, before)
+    return min(len(editor.clips), len(targets))
+
+
+def edit_files(
     context: Context,
     paths: Sequence[Path | str],
-    labels: Mapping[str, str],
-    add: Sequence[str],
-    unset: Sequence[str],
+    edit: Edit,
     frames: Frames | None,
+    take: str | None,
     character: int | None,
 ) -> None:
-    """Everything is changed, or nothing."""
     if not paths:
         raise UsageError("name the files or folders whose tags are to change")
-    labels = {tidy(kind).lower(): tidy(label) for kind, label in labels.items()}
-    if "" in labels or "" in labels.values():
-        raise UsageError("a tag needs a kind and a label, such as style=sneaky")
-    named = [resolve(path) for path in paths]
+    edit.pairs()  # a wrong label is refused before anything is indexed
+    named = context.resolve(paths)
     files = expand(context, named)
-    with _indexing_if_needed(context, "tag", files):
-        unmatched: list[Skipped] = []
-        rows_to_labels(context, [Row(file, {}, where=file) for file in files], unmatched)
-        for each in unmatched:
-            if each.path in named:
-                raise MocapError(each.reason)
-            context.warn(f"skipped {each.reason}")
-        snapshot = context.view().snapshot
-        clips = [clip for file in files for clip in snapshot.clips_at(file) if character in (None, clip.character)]
-        if not clips:
-            raise MocapError("there is no such character or readable clip to tag")
-        spans = [frames and check_frames(frames, clip.timing, clip.path) for clip in clips]
-        spans = [(0, 0) if span == (0, clip.frames) else span for span, clip in zip(spans, clips, strict=True)]
-        rows = [
-            Row(clip.path, labels, *(frames or (None, None)), clip.character, clip.path, tuple(map(tidy, add)))
-            for clip in clips
-        ]
-        new = rows_to_labels(context, rows, [])
-        with context.catalog.writing() as db:
-            for word in unset:
-                if not sum(
-                    remove_labels(db, clip.id, tidy(word), span) for clip, span in zip(clips, spans, strict=True)
-                ):
-                    context.warn(
-                        f"there was no tag {word!r} of yours to remove{' on exactly those frames' if frames else ''}"
-                    )
-            write_labels(db, new, pinned=True)
-
-
-def import_tags(context: Context, source: Path) -> ImportReport:
-    rows = read_exported(source)
-    if not rows:
-        return ImportReport(0, [])
-    rows, unmatched = locate_rows(rows, source, context.view(required=False).snapshot.clips)
-    with _indexing_if_needed(context, "import", [row.file for row in rows]):
-        labels = rows_to_labels(context, rows, unmatched)
-        with context.catalog.writing() as db:
-            write_labels(db, labels, pinned=True)
-    return ImportReport(len(labels), unmatched)
+    reasons = ensure_indexed(context, "tag", files)
+    snapshot = context.view(required=False).snapshot
+    corrections = context.corrections()
+    clips = []
+    for file in files:
+        if current := snapshot.current(file, corrections):
+            clips += choose_clips(current, take, character)
+        elif file in named:
+            raise MocapError(f"{file}: {reasons.get(file, 'no such file')}")
+        else:
+            context.warn(f"skipped {file}: {reasons.get(file, 'no such file')}")
+    if not clips:
+        raise MocapError("there is no such take, character or readable clip to tag")
+    edit_clips(context, [Target(clip, frames) for clip in dict.fromkeys(clips)], edit)

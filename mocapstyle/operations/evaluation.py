@@ -11,7 +11,7 @@ from mocapstyle.models.model import read_model
 from mocapstyle.operations.context import Context
 from mocapstyle.operations.training import Labelled, fit_network, read_labelled, to_examples
 from mocapstyle.results import Evaluation
-from mocapstyle.tagging.table import tidy
+from mocapstyle.tagging.rows import tidy
 from mocapstyle.tagging.tagger import deal_folds, fit_tagger
 from mocapstyle.training.charts import save_confusion, save_curves
 

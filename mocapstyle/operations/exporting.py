@@ -1,95 +1,145 @@
-"""Write tags, ranges, pages and asset libraries out of an index."""
+"""Write tags, ranges, pages and asset libraries out of an index. No export overwrites what exists nowhere else."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 from mocapstyle.errors import MocapError, UsageError
-from mocapstyle.export.page import hits_to_page
+from mocapstyle.export.page import hits_to_page, is_page
 from mocapstyle.export.ranges import cut_range, range_name
-from mocapstyle.export.tags import SIDECAR, clips_to_csv, clips_to_json, is_export
+from mocapstyle.export.tags import SIDECAR, clips_to_csv, clips_to_json, is_export, read_exported
 from mocapstyle.operations.context import Context
-from mocapstyle.operations.tagging import Subject, describe, tag
+from mocapstyle.operations.tables import statement_of, with_corrections
+from mocapstyle.operations.tagging import describe_absent, tag
 from mocapstyle.operations.view import View
 from mocapstyle.results import Hit, TaggedClip
+from mocapstyle.store.clips import Clip, choose_clips
 from mocapstyle.store.files import publish, unused_path
-from mocapstyle.store.labels import labels_by_clip
-from mocapstyle.tagging.predict import Predictions
+from mocapstyle.store.labels import labels_by_clip, read_statements
+from mocapstyle.store.snapshot import Snapshot
+from mocapstyle.store.sources import is_unchanged
 
 
 def all_tags(context: Context, view: View) -> list[TaggedClip]:
     """Every clip, and after them the labelled ones whose files are gone."""
     with context.catalog.reading() as db:
         labels = labels_by_clip(db)
-    gone = [
-        Subject(clip.path, clip.character, clip.timing, clip, None, Predictions({}, {}), 0)
-        for clip in view.snapshot.stored
-        if clip.missing
-    ]
-    kept = [
-        replace(describe(each, labels.get(each.clip.id, [])), facts={}, notes=["the file is gone"])
-        for each in gone
-        if each.clip
-    ]
-    return tag(context, view, []) + kept
+    absent = [clip for clip in view.snapshot.stored if clip.id in labels and clip.id not in view.snapshot.rows]
+    return tag(context, view, []) + [describe_absent(clip, labels[clip.id]) for clip in absent]
+
+
+def _overwrite_guard(context: Context, view: View) -> Callable[[Path], None]:
+    """A function that refuses a file, unless it is an earlier export with no tag that the index has never had."""
+    with context.catalog.reading() as db:
+        known = read_statements(db)
+
+    def guard(path: Path) -> None:
+        if not path.exists() or not path.stat().st_size:
+            return
+        if not is_export(path):
+            raise MocapError(f"{path} exists and is not an earlier export; name another file")
+        rows = [with_corrections(row, view) for row in read_exported(path)]
+        unknown = [text for row in rows for kind, text in row.pairs() if statement_of(row, kind, text) not in known]
+        if unknown:
+            raise MocapError(
+                f"{path} holds tags that this index has not, such as {unknown[0]!r}; `mocapstyle import` it first, or "
+                "move it aside"
+            )
+        if any(row.predictions for row in rows):
+            raise MocapError(f"{path} is from an earlier release, and may hold your corrections; move it aside")
+
+    return guard
 
 
 def export_tags(context: Context, view: View, kind: str, path: Path | None) -> str:
     text = {"csv": clips_to_csv, "json": clips_to_json}[kind](all_tags(context, view))
     if path:
-        if path.exists() and not is_export(path):
-            raise MocapError(f"{path} exists and is not an earlier export; name another file")
+        _overwrite_guard(context, view)(path)
         publish(path, text.encode("utf-8-sig" if kind == "csv" else "utf-8"))  # Excel needs the mark to read UTF-8
     return text
 
 
+def require_unchanged(clip: Clip) -> None:
+    """Before anything is taken from a clip's file, or put beside it."""
+    if not is_unchanged(clip):
+        fault = "has changed since it was indexed" if Path(clip.path).exists() else "is out of reach"
+        raise MocapError(f"{clip.path} {fault}; run `mocapstyle index`, and search again")
+
+
 def export_sidecars(context: Context, view: View) -> int:
-    by_file: dict[str, list[TaggedClip]] = {}
+    by_file = defaultdict(list)
     for clip in tag(context, view, []):
-        by_file.setdefault(clip.path, []).append(clip)
+        by_file[clip.path].append(clip)
+    guard = _overwrite_guard(context, view)
     written = 0
     for path, clips in by_file.items():
+        sidecar = Path(path + SIDECAR)
         try:
-            Path(path + SIDECAR).write_text(clips_to_json(clips), encoding="utf-8")
+            require_unchanged(view.snapshot.clips_at(path)[0])
+            guard(sidecar)
+            publish(sidecar, clips_to_json(clips).encode())
             written += 1
+        except MocapError as error:
+            context.warn(f"skipped a sidecar: {error}")
         except OSError as error:
-            context.warn(f"skipped {path}: {error.strerror}")
+            context.warn(f"skipped {sidecar}: {error.strerror}")
     return written
 
 
-def save_ranges(context: Context, hits: Sequence[Hit], folder: Path) -> list[Path]:
+def cut_clip(context: Context, clip: Clip, start: int, end: int) -> bytes:
+    """Source frames of an indexed clip as a BVH file, provided that its file still holds the motion that was shown."""
+    require_unchanged(clip)
+    data = cut_range(clip.path, clip.take, start, end, context.corrections())
+    require_unchanged(clip)
+    return data
+
+
+def _clip_of_hit(snapshot: Snapshot, hit: Hit) -> Clip:
+    """By content, so that a hit outlives a rename, and is never taken for what has replaced it."""
+    same = [clip for clip in snapshot.by_content.get((hit.digest, hit.take, hit.character), []) if clip.shard]  # type: ignore[call-overload]
+    if not same:
+        raise MocapError(f"{hit.path} has changed since it was found; search again")
+    return min(same, key=lambda clip: (clip.missing, clip.path != hit.path))
+
+
+def save_ranges(context: Context, view: View, hits: Sequence[Hit], folder: Path) -> list[Path]:
     saved = []
     for hit in hits:
         try:
-            data = cut_range(hit.path, "", hit.start, hit.end, context.corrections())
+            data = cut_clip(context, _clip_of_hit(view.snapshot, hit), hit.start, hit.end)
         except (OSError, MocapError) as error:
-            context.warn(f"skipped {hit.path}: {getattr(error, 'strerror', error)}")
+            context.warn(f"not saved: {error}")
             continue
-        saved.append(unused_path(folder / range_name(hit.path, "", hit.start, hit.end)))
+        saved.append(unused_path(folder / range_name(hit.path, hit.take, hit.start, hit.end)))
         saved[-1].write_bytes(data)
     if hits and not saved:
-        raise MocapError("none of the hits' files could be read; run `mocapstyle index`")
+        raise MocapError("none of the hits' files is as it was indexed; run `mocapstyle index`, and search again")
     return saved
 
 
 def save_page(view: View, hits: Sequence[Hit], path: Path, title: str) -> None:
     if path.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"{path}: a page's name ends in .html")
-    clips = [view.snapshot.by_id[hit.id] for hit in hits]
+    if path.exists() and not is_page(path):
+        raise MocapError(f"{path} exists and is not an earlier page of results; name another file")
+    clips = [_clip_of_hit(view.snapshot, hit) for hit in hits]
     cuts = [
         view.snapshot.motion(clip, slice(*clip.timing.from_source(hit.start, hit.end)))
         for hit, clip in zip(hits, clips, strict=True)
     ]
-    publish(path, hits_to_page(hits, cuts, title).encode())
+    publish(path, hits_to_page(hits, cuts, title).encode(errors="backslashreplace"))
 
 
 def export_blender(context: Context, view: View, folder: Path, blender: Path | str | None) -> int:
     from mocapstyle.export.blender import Asset, find_blender, write_assets
 
-    program, assets = find_blender(blender), []
+    program = find_blender(blender)
+    assets = []
     for tagged in tag(context, view, []):
-        clip = view.snapshot.clips_at(tagged.path)[tagged.character]
+        clip = choose_clips(view.snapshot.clips_at(tagged.path), tagged.take, tagged.character)[0]
         root = Path(clip.path).parents[clip.relative.count("/")].name
-        assets.append(Asset(tagged, [root, *clip.relative.split("/")[:-1]], partial(view.snapshot.motion, clip)))
+        folders = [root, *clip.relative.split("/")[:-1]]
+        source = partial(cut_clip, context, clip, 0, clip.frames)
+        assets.append(Asset(tagged, folders, partial(view.snapshot.motion, clip), source))
     return write_assets(program, assets, folder, str(context.folder), context.progress, context.warn)

@@ -1,121 +1,39 @@
 """Bring an index up to date with the disk. When nothing has changed, neither NumPy nor a model is loaded."""
 
-import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from mocapstyle.errors import MocapError
 from mocapstyle.models.device import choose_device
-from mocapstyle.models.weights import release_stamp
 from mocapstyle.operations.context import Context
+from mocapstyle.operations.writing import changing, finish, follow_labels, is_finished, open_writer
 from mocapstyle.results import IndexReport, Skipped
-from mocapstyle.store.catalog import read_folders, read_settings, set_setting
-from mocapstyle.store.files import file_digest
-from mocapstyle.store.lock import writer_lock
-from mocapstyle.store.plan import Known, Plan, make_plan, read_known, resolve
+from mocapstyle.store.clips import read_rigs
+from mocapstyle.store.folders import read_folders
+from mocapstyle.store.plan import Plan, make_plan
 from mocapstyle.store.record import record_plan
 from mocapstyle.store.settled import listing_digest, note_settled, settled_report
+from mocapstyle.store.state import update_state
+from mocapstyle.store.survey import Known, read_known, require_paths
 from mocapstyle.store.walk import Walk, walk
-
-if TYPE_CHECKING:
-    from mocapstyle.store.ingest import Writer
-
-
-@contextmanager
-def changing(context: Context, job: str, create: bool = False) -> Iterator[None]:
-    """Hold the writer's lock, and afterwards bring what is derived up to date."""
-    try:
-        if create and not context.catalog.exists():
-            context.catalog.create()
-            context.warn(f"Created an index at {context.folder}")
-        with context.catalog.reading():
-            pass  # says so if there is no index, or a newer one
-        with writer_lock(context.folder, job):
-            yield
-            finish(context)
-    except OSError as error:
-        raise MocapError(
-            f"cannot write to the index at {context.folder}: {error.strerror or error}; what was finished is kept, so "
-            "put this right and run the command again"
-        ) from error
-
-
-def open_writer(context: Context) -> "Writer":
-    """A writer with the model that the index should have. Stored poses are first embedded with it, if need be."""
-    from mocapstyle.models.embed import Embedder
-    from mocapstyle.store.encoders import encoder_model
-    from mocapstyle.store.ingest import Writer
-    from mocapstyle.store.upkeep import switch_model
-
-    with context.catalog.reading() as db:
-        encoder = str(read_settings(db).get("wanted", ""))
-    model = encoder_model(context.layout, encoder)
-    if context.embedder is None or context.embedder.model != model:
-        context.embedder = Embedder(model)
-    writer = Writer(context.catalog, context.embedder, lambda: choose_device(context.device), context.progress)
-    switch_model(writer, encoder)
-    return writer
-
-
-def _state(settings: dict[str, int | str]) -> str:
-    return f"{settings['generation']} {settings.get('wanted', '')} {release_stamp()}"
-
-
-def derived_checksums(settings: dict[str, int | str]) -> dict[str, str]:
-    return json.loads(str(settings.get("derived", "{}")))
-
-
-def _is_finished(context: Context, settings: dict[str, int | str]) -> bool:
-    return settings.get("finished") == _state(settings) and all(
-        (context.folder / "derived" / name).exists() for name in derived_checksums(settings)
-    )
-
-
-def finish(context: Context) -> None:
-    with context.catalog.reading() as db:
-        settings = read_settings(db)
-    if _is_finished(context, settings):
-        return
-    from mocapstyle.operations.view import View
-    from mocapstyle.store.snapshot import Snapshot
-    from mocapstyle.store.upkeep import reclaim, sweep
-
-    context.drop_view()
-    writer = open_writer(context)
-    reclaim(writer)
-    view, earlier, checksums = (
-        View(Snapshot(context.catalog, writer.embedder), writing=True),
-        derived_checksums(settings),
-        {},
-    )
-    files = list(view.files())
-    for done, file in enumerate(files):
-        context.progress("Preparing search", done, len(files))
-        if not (checksum := file.path.exists() and earlier.get(file.path.name)):
-            file.write(file.path, file.build())
-        checksums[file.path.name] = checksum or file_digest(file.path)
-    with context.catalog.writing() as db:
-        set_setting(db, "derived", json.dumps(checksums))
-        set_setting(db, "derivation", view.derivation)
-    sweep(context.catalog, [file.path for file in files])
-    with context.catalog.writing() as db:
-        set_setting(db, "finished", _state(read_settings(db)))
-    context.progress("Preparing search", 1, 1)
 
 
 def _plan(context: Context, paths: Sequence[str], look: Walk) -> tuple[Plan, IndexReport]:
+    """The report counts all but the files that are to be read."""
     known = Known()
     if context.catalog.exists() or not paths:
         with context.catalog.reading() as db:
             known = read_known(db)
     plan = make_plan(known, paths, context.corrections(), look)
-    again = {job.file.path for job in plan.read}
-    moved = sum(len(job.clips) for job in plan.moved if job.file.path not in again)
-    skipped = [Skipped(*pair) for pair in plan.skipped.items()]
-    return plan, IndexReport(0, moved, plan.unchanged, len(plan.gone), skipped, offline=plan.offline)
+    to_read = {job.file.path for job in plan.read}
+    report = IndexReport(
+        updated=sum(len(job.clips) for job in plan.moved if job.file.path not in to_read),
+        unchanged=plan.unchanged,
+        removed=len(plan.gone),
+        skipped=[Skipped(path, reason) for path, reason in plan.skipped.items()],
+        offline=plan.offline,
+    )
+    return plan, report
 
 
 def update(context: Context, paths: Sequence[str], look: Walk = walk) -> IndexReport:
@@ -125,59 +43,91 @@ def update(context: Context, paths: Sequence[str], look: Walk = walk) -> IndexRe
         record_plan(db, plan)
     if plan.read:
         open_writer(context).ingest(plan.read, context.corrections(), context.workers, report)
+    report.notes += follow_labels(context)
     report.skipped.sort(key=lambda each: each.path)
     return report
 
 
+def unindexed(context: Context, files: Iterable[str]) -> list[str]:
+    """Those of the files that the index does not hold as they are now."""
+    snapshot = context.view(required=False).snapshot
+    corrections = context.corrections()
+    return sorted(file for file in set(files) if not snapshot.current(file, corrections) and Path(file).is_file())
+
+
+def index_files(context: Context, files: Sequence[str]) -> dict[str, str]:
+    """Index files that are about to be labelled, under the writer's lock. Returns why any was skipped, by its path."""
+    report = update(context, files) if files else IndexReport()
+    for note in report.notes:
+        context.warn(f"note: {note.path}: {note.reason}")
+    return {each.path: each.reason for each in report.skipped}
+
+
+def ensure_indexed(context: Context, job: str, files: Iterable[str]) -> dict[str, str]:
+    """As `index_files`, taking the lock only if a file needs it, so that edits can go on while `index` runs."""
+    if not (absent := unindexed(context, files)):
+        return {}
+    require_paths(absent, [])
+    with changing(context, job, create=True):
+        return index_files(context, absent)
+
+
+def _dry_run(context: Context, paths: Sequence[str]) -> IndexReport:
+    plan, report = _plan(context, paths, walk)
+    report.added = sum(not job.clips for job in plan.read)
+    report.updated += sum(len(job.clips) for job in plan.read)
+    report.changes = {job.file.path: "update" if job.clips else "add" for job in plan.read + plan.moved}
+    report.changes |= {clip.path: "remove" for clip in plan.gone if clip.path not in report.changes}
+    return report
+
+
+def _listing_digest(context: Context, paths: Sequence[str], look: Walk) -> str | None:
+    """As `listing_digest`; None also if single files are involved."""
+    if paths:
+        folders = sorted(paths)
+        is_whole = all(Path(path).is_dir() for path in paths)
+    else:
+        with context.catalog.reading() as db:
+            known = read_folders(db)
+        folders = [folder.path for folder in known]
+        is_whole = all(folder.whole for folder in known)
+    return listing_digest(folders, context.corrections(), look) if is_whole else None
+
+
+def _want_model(context: Context, model: Path | str) -> None:
+    from mocapstyle.store.encoders import adopt_encoder
+
+    encoder = adopt_encoder(context.layout, model)
+    with context.catalog.writing() as db:
+        update_state(db, wanted_encoder=encoder)
+
+
 def _warn_of_idle_corrections(context: Context) -> None:
+    if not (corrected := context.corrections()):
+        return
     with context.catalog.reading() as db:
-        query = "SELECT 1 FROM clips WHERE rig = ?1 UNION ALL SELECT 1 FROM skipped WHERE rig = ?1"
-        idle = [rig for rig in context.corrections() if not db.execute(query, (rig,)).fetchone()]
-    for rig in idle:
+        idle = corrected.keys() - read_rigs(db)
+    for rig in sorted(idle):
         context.warn(
             f"no indexed file is on the rig [{rig}] of {context.layout.corrections}; `inspect` shows a file's id"
         )
 
 
 def index(context: Context, paths: Sequence[Path | str], model: Path | str | None, dry_run: bool) -> IndexReport:
-    resolved, look = [resolve(path) for path in paths], cache(walk)  # on a share, listing is most of a refresh
+    resolved = context.resolve(paths)
     if context.device != "auto":
         choose_device(context.device)
-    if dry_run or not context.catalog.exists():
-        plan, report = _plan(context, resolved, look)  # a wrong path is refused before an index is made for it
-        if dry_run:
-            report.added = sum(not job.clips for job in plan.read)
-            report.updated += sum(len(job.clips) for job in plan.read)
-            report.changes = {job.file.path: "update" if job.clips else "add" for job in plan.read + plan.moved}
-            report.changes |= {clip.path: "remove" for clip in plan.gone if clip.path not in report.changes}
-            return report
-        del plan
-    settings: dict[str, int | str] = {}
-    folders = []
-    if context.catalog.exists():
-        with context.catalog.reading() as db:
-            settings, folders = read_settings(db), read_folders(db)
-    is_whole = all(Path(path).is_dir() for path in resolved) if resolved else all(folder.whole for folder in folders)
-    digest = (
-        listing_digest(sorted(resolved or [folder.path for folder in folders]), context.corrections(), look)
-        if is_whole
-        else None
-    )
-    if (
-        digest
-        and model is None
-        and settings
-        and _is_finished(context, settings)
-        and (known := settled_report(settings, digest))
-    ):
-        return known
+    if dry_run:
+        return _dry_run(context, resolved)
+    require_paths(resolved, context.roots())  # a wrong path is refused before an index is made for it
+    look = cache(walk)  # on a share, listing is most of a refresh
+    digest = _listing_digest(context, resolved, look)
+    state = context.state()
+    if digest and model is None and is_finished(context, state) and (report := settled_report(state, digest)):
+        return report
     with changing(context, "index", create=True):
         if model is not None:
-            from mocapstyle.store.encoders import adopt_encoder
-
-            encoder = adopt_encoder(context.layout, model)
-            with context.catalog.writing() as db:
-                set_setting(db, "wanted", encoder)
+            _want_model(context, model)
         report = update(context, resolved, look)
         look.cache_clear()
         finish(context)

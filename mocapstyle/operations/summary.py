@@ -4,10 +4,10 @@ from mocapstyle.models.weights import stock_enabled
 from mocapstyle.motion.timing import FPS
 from mocapstyle.operations.context import Context
 from mocapstyle.results import Info, Skipped
-from mocapstyle.store.catalog import FORMAT, read_settings
 from mocapstyle.store.encoders import encoder_model
-from mocapstyle.store.labels import read_taught
-from mocapstyle.store.plan import read_known
+from mocapstyle.store.labels import read_labels_in_force, read_taught
+from mocapstyle.store.state import read_state
+from mocapstyle.store.survey import read_known
 
 SHIPPED_TERMS = "trained on CMU Graphics Lab (free for any use) and ACCAD, Ohio State University (CC BY 3.0) motion"
 STOCK_TERMS = (
@@ -18,24 +18,27 @@ STOCK_TERMS = (
 
 def info(context: Context) -> Info:
     with context.catalog.reading() as db:
-        known, settings, taught = read_known(db), read_settings(db), read_taught(db)
-        labels = db.execute("SELECT count(*) FROM labels").fetchone()[0]
-    clips = [clip for clip in known.clips if not clip.missing]
+        known = read_known(db)
+        state = read_state(db)
+        labels = read_labels_in_force(db)
+        taught = read_taught(db)
+    clips = [clip for clip in known.clips if not clip.missing and clip.shard]
     used = {clip.folder for clip in clips}
-    model = encoder_model(context.layout, str(settings.get("encoder", "")))
-    origin = f"trained by you for {model.kind}" if settings.get("encoder") else SHIPPED_TERMS
+    waiting = {label.clip for label in labels} - {clip.id for clip in clips}
+    model = encoder_model(context.layout, state.encoder)
+    origin = f"trained by you for {model.kind}" if state.encoder else SHIPPED_TERMS
     return Info(
         index=str(context.folder),
-        format=FORMAT,
+        format=context.catalog.stored_format(),
         clips=len(clips),
         seconds=round(sum(clip.length for clip in clips) / FPS, 1),
         bytes=sum(path.stat().st_size for path in (context.catalog.path, *context.layout.files())),
         folders=[folder.path for folder in known.folders if folder.whole or folder.id in used],
-        offline=[folder.path for folder in known.folders if folder.offline],
+        offline=known.offline,
         skipped=[Skipped(each.path, each.reason) for each in known.refusals],
-        missing=[clip.path for clip in known.clips if clip.missing],
-        labels=labels,
-        taught=taught,
+        missing=list(dict.fromkeys(clip.path for clip in known.clips if clip.id in waiting)),
+        labels=len(labels),
+        taught=sorted(set(taught) & {label.kind for label in labels}),
         model={"id": model.id, "form": str(model.form), "window": model.window, "origin": origin},
         stock=STOCK_TERMS if stock_enabled() else "left out",
     )

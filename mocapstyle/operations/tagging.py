@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from mocapstyle.errors import MocapError
+from mocapstyle.loading import LoadedClip
 from mocapstyle.models.device import choose_device
 from mocapstyle.models.embed import Summaries, stack_summaries
 from mocapstyle.motion.motion import Motion
@@ -15,154 +16,193 @@ from mocapstyle.operations.loading import load_named
 from mocapstyle.operations.view import View
 from mocapstyle.parallel import groups
 from mocapstyle.results import Span, TaggedClip
-from mocapstyle.store.catalog import Clip
+from mocapstyle.store.clips import Clip
 from mocapstyle.store.files import unused_path
-from mocapstyle.store.labels import KEYWORD, Label, labels_by_clip
-from mocapstyle.store.plan import resolve
-from mocapstyle.store.reading import read_files
-from mocapstyle.store.walk import Found, Listing, walk
+from mocapstyle.store.labels import KEYWORD, Label, labels_by_clip, read_aside
+from mocapstyle.store.paths import fold, resolve, shared_tail
+from mocapstyle.store.reading import Reading, read_files
+from mocapstyle.store.snapshot import Snapshot
+from mocapstyle.store.sources import look_at
+from mocapstyle.store.walk import walk
 from mocapstyle.tagging.predict import Predictions, measure_of, tags_of
 from mocapstyle.tagging.timeline import timeline
 from mocapstyle.video import is_video
 
 NO_GAIT = "no gait cycle (two steps in a row, upright) was found, so there is no gait emotion, valence or arousal"
+CHANGED = "the file has changed since it was indexed; `mocapstyle index` brings your tags up to date"
 GPU_FILES = 200  # fewer are done on the CPU before a GPU has started
+FILES_AT_ONCE = 64  # whose tags are predicted together
 
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """One character of one file, with its row in some predictions."""
+    """A clip, with its row in some predictions."""
 
     path: str
-    character: int
-    timing: Timing
-    clip: Clip | None  # whose labels apply
-    motion: Motion | None  # None if it is that clip's stored motion
+    clip: Clip | LoadedClip  # as the index has it, or as it was just read
     predictions: Predictions
     row: int
-    summaries: Summaries | None = None  # None if they are that clip's stored ones
+    labelled: Clip | None = None  # the indexed clip whose labels apply
+    summaries: Summaries | None = None  # of a clip that was just read
+
+    def motion(self, snapshot: Snapshot) -> Motion:
+        return snapshot.motion(self.clip) if isinstance(self.clip, Clip) else self.clip.motion
+
+
+def indexed_subject(view: View, clip: Clip, path: str | None = None) -> Subject:
+    return Subject(path or clip.path, clip, view.predictions, view.snapshot.rows[clip.id], clip)
 
 
 def expand(context: Context, paths: Sequence[str]) -> list[str]:
-    """Folders replaced by the BVH files in them."""
+    """Folders replaced by the animation files in them."""
     files = []
     for path in paths:
-        listing = Listing()
-        if Path(path).is_dir():
-            listing = walk(path)
-            if not listing.files:
-                raise MocapError(f"{path} holds no BVH files; check the path")
+        if not Path(path).is_dir():
+            files.append(path)
+            continue
+        listing = walk(path)
+        if not listing.files:
+            raise MocapError(f"{path} holds no animation files; check the path")
         for unreadable, reason in listing.unreadable.items():
             context.warn(f"skipped {unreadable}: {reason or 'a broken link'}")
-        files += sorted(file.path for file in listing.files) or [path]
+        files += sorted(file.path for file in listing.files)
     return files
 
 
-def _outside(context: Context, view: View, paths: Sequence[str], named: set[str]) -> Iterator[Subject]:
-    """Read and embed files that the index does not hold as they are now."""
-    snapshot, files = view.snapshot, []
-    for path in paths:
-        if not Path(path).is_file():
-            raise MocapError(f"{path}: no such file or folder; check the path")
-        files.append(Found(path, (status := Path(path).stat()).st_size, status.st_mtime_ns))
-    if not files:
-        return
-    device = choose_device(context.device) if len(files) >= GPU_FILES or context.device != "auto" else "cpu"
-    readings = read_files(files, context.corrections(), snapshot.model, context.workers, device)
+def _known_as(snapshot: Snapshot, reading: Reading, clip: LoadedClip) -> Clip | None:
+    """The indexed clip with the same content. Among identical copies, the name decides."""
+    same = snapshot.by_content.get((reading.digest, clip.take, clip.character), [])  # type: ignore[call-overload]
+    return min(same, key=lambda each: (bool(each.heir), -shared_tail(each.path, reading.file.path)), default=None)
+
+
+def _outside(context: Context, view: View, paths: Sequence[str], is_strict: bool) -> Iterator[list[Subject]]:
+    """For each of these files, which the index does not hold as they are now, its clips: none if it cannot be read."""
+    snapshot = view.snapshot
+    if absent := [path for path in paths if not Path(path).is_file()]:
+        raise MocapError(f"{absent[0]}: no such file or folder; check the path")
+    device = choose_device(context.device) if len(paths) >= GPU_FILES or context.device != "auto" else "cpu"
+    readings = read_files(list(map(look_at, paths)), context.corrections(), snapshot.model, context.workers, device)
     done = 0
-    for batch in groups(snapshot.embedder.stream(readings, device), 64, lambda item: 1):
-        predictions = view.predict(stack_summaries([each.summaries for _, vectors in batch for each in vectors]))
-        row = 0
-        for reading, vectors in batch:
+    for batch in groups(snapshot.embedder.stream(readings, device), FILES_AT_ONCE, lambda item: 1):
+        summaries = [each.summaries for _, vectors in batch for each in vectors]
+        predictions = view.predict(stack_summaries(summaries))
+        rows = iter(range(len(summaries)))
+        for reading, _ in batch:
             path = reading.file.path
-            if reading.reason and path in named and len(named) == 1:
+            if reading.reason and is_strict:
                 raise MocapError(f"{path}: {reading.reason}")
             if reading.reason:
                 context.warn(f"skipped {path}: {reading.reason}")
-            known = (
-                {clip.character: clip for clip in snapshot.clips_at(path) or snapshot.copies_of(path)}
-                if reading.characters
-                else {}
-            )
-            for number, character in enumerate(reading.characters):
-                yield Subject(
-                    path,
-                    number,
-                    character.timing,
-                    known.get(number),
-                    character.motion,
-                    predictions,
-                    row,
-                    vectors[number].summaries,
-                )
-                row += 1
+            yield [
+                Subject(path, clip, predictions, row, _known_as(snapshot, reading, clip), summaries[row])
+                for clip, row in zip(reading.clips, rows, strict=False)
+            ]
         done += len(batch)
-        context.progress("Tagging", done, len(files))
+        context.progress("Tagging", done, len(paths))
 
 
-def subjects(context: Context, view: View, paths: Sequence[Path | str], only: int | None) -> Iterator[Subject]:
+def _video_subject(context: Context, view: View, path: str, person: int) -> Subject:
+    clip = load_named(context, path, character=person)
+    summaries = view.snapshot.embedder.embed([clip.motion])[0].summaries
+    return Subject(path, clip, view.predict(stack_summaries([summaries])), 0, None, summaries)
+
+
+def subjects(context: Context, view: View, paths: Sequence[Path | str], person: int) -> Iterator[Subject]:
     """For each file in turn; with no paths, for every indexed clip."""
-    snapshot, corrections = view.snapshot, context.corrections()
+    snapshot = view.snapshot
+    if not paths:
+        yield from (indexed_subject(view, snapshot.clips[row]) for row in snapshot.alphabetical.tolist())
+        return
     named = [resolve(path) for path in paths]
-    files = expand(context, named) if paths else sorted({clip.path for clip in snapshot.clips})
-    held = {path: snapshot.current(path, corrections) if paths else snapshot.clips_at(path) for path in files}
-    outside = _outside(context, view, [path for path in files if not held[path] and not is_video(path)], set(named))
-    waiting = next(outside, None)
+    files = expand(context, named)
+    corrections = context.corrections()
+    held = {path: snapshot.current(path, corrections) for path in files}
+    to_read = [path for path in files if not held[path] and not is_video(path)]
+    outside = _outside(context, view, to_read, is_strict=files == named and len(set(named)) == 1)
     for path in files:
         if is_video(path):
-            person = load_named(context, path, character=only or 0)
-            summaries = snapshot.embedder.embed([person.motion])[0].summaries
-            yield Subject(
-                path,
-                only or 0,
-                person.timing,
-                None,
-                person.motion,
-                view.predict(stack_summaries([summaries])),
-                0,
-                summaries,
-            )
-        for clip in held[path]:
-            yield Subject(path, clip.character, clip.timing, clip, None, view.predictions, snapshot.rows[clip.id])
-        character = 0
-        while waiting and (waiting.path, waiting.character) == (path, character):
-            yield waiting
-            waiting, character = next(outside, None), character + 1
+            yield _video_subject(context, view, path, person)
+        else:
+            yield from [indexed_subject(view, clip, path) for clip in held[path]] or next(outside)
 
 
-def describe(subject: Subject, labels: Sequence[Label]) -> TaggedClip:
+def _spans(labels: Sequence[Label]) -> list[Span]:
+    return [Span(label.kind, label.label, label.start, label.end) for label in labels]
+
+
+def _labelled(
+    path: str, clip: Clip | LoadedClip, predictions: Predictions, row: int, labels: Sequence[Label]
+) -> TaggedClip:
+    return TaggedClip(
+        path,
+        tags_of(predictions, row, labels),
+        take=clip.take,
+        character=clip.character,
+        fps=clip.timing.fps,
+        frames=clip.timing.frames,
+        keywords=[label.label for label in labels if label.kind == KEYWORD and not label.is_range],
+        ranges=_spans([label for label in labels if label.is_range]),
+    )
+
+
+def describe_absent(clip: Clip, labels: Sequence[Label]) -> TaggedClip:
+    """A clip that is known only for its labels. It has no facts."""
+    tagged = _labelled(clip.path, clip, Predictions({}, {}), 0, labels)
+    return replace(tagged, digest=clip.digest, notes=["the file is gone"])
+
+
+def _facts(subject: Subject, timing: Timing) -> dict[str, float | bool | str | None]:
     measure = partial(measure_of, subject.predictions, row=subject.row)
-    facts = {
-        "duration": round(subject.timing.frames / subject.timing.fps, 3),
+    return {
+        "duration": round(timing.frames / timing.fps, 3),
         "speed": measure("speed"),
         "cadence": measure("cadence"),
         "in_place": bool(measure("in_place")),
         "loops": bool(measure("loops")),
         "turns": {1.0: "left", -1.0: "right"}.get(measure("turns") or 0.0),
     }
-    return TaggedClip(
-        subject.path,
-        tags_of(subject.predictions, subject.row, labels),
-        measure("valence"),
-        measure("arousal"),
+
+
+def describe(subject: Subject, labels: Sequence[Label], aside: Sequence[Label] = ()) -> TaggedClip:
+    facts = _facts(subject, subject.clip.timing)
+    notes = [] if facts["cadence"] else [NO_GAIT]
+    notes += [f"your tag {label} was on an earlier version of the file, and does not fit this one" for label in aside]
+    return replace(
+        _labelled(subject.path, subject.clip, subject.predictions, subject.row, labels),
+        valence=measure_of(subject.predictions, "valence", subject.row),
+        arousal=measure_of(subject.predictions, "arousal", subject.row),
         facts=facts,
-        digest=subject.clip.digest if subject.clip else "",
-        notes=[] if facts["cadence"] else [NO_GAIT],
-        character=subject.character,
-        fps=subject.timing.fps,
-        frames=subject.timing.frames,
-        keywords=[each.label for each in labels if each.kind == KEYWORD and not each.end],
-        ranges=[Span(*each[1:]) for each in labels if each.end],
+        digest=subject.labelled.digest if subject.labelled else "",
+        notes=notes,
+        aside=_spans(aside),
     )
 
 
-def _with_labels(context: Context, all_subjects: Iterator[Subject]) -> Iterator[tuple[Subject, list[Label]]]:
-    for batch in groups(all_subjects, 400, lambda subject: max(1, len(subject.motion or ()) / 300)):
-        labels: dict[int, list[Label]] = {}
-        if ids := [subject.clip.id for subject in batch if subject.clip]:
-            with context.catalog.reading() as db:
-                labels = labels_by_clip(db, ids)
-        yield from ((subject, labels.get(subject.clip.id, []) if subject.clip else []) for subject in batch)
+def _describe_changed(snapshot: Snapshot, subject: Subject, labels: dict[int, list[Label]]) -> TaggedClip:
+    """A file that has changed since it was indexed shows its labels only if it is still the same recording."""
+    from mocapstyle.copies.versions import Version, Versions
+
+    new = Version(subject.motion(snapshot), subject.clip.timing)
+    earlier = [clip for clip in snapshot.clips_at(subject.path) if clip.id in labels and clip.take == subject.clip.take]
+    for clip in earlier:
+        versions = Versions(Version(snapshot.motion(clip), clip.timing), new)
+        if versions.overlaps:
+            places = {
+                label: versions.place(label.frames) if label.is_range else label.frames for label in labels[clip.id]
+            }
+            placed = [Label(*label[:3], *frames) for label, frames in places.items() if frames]
+            return describe(subject, placed, [label for label, frames in places.items() if not frames])
+    tagged = describe(subject, [])
+    return replace(tagged, notes=tagged.notes + [CHANGED] * bool(earlier))
+
+
+def _explained(view: View, subject: Subject, clip: TaggedClip, pictures: Path | None) -> TaggedClip:
+    from mocapstyle.tagging.explain import explain_emotion
+
+    summaries = view.snapshot.vectors(subject.clip).summaries if isinstance(subject.clip, Clip) else subject.summaries
+    picture = pictures and unused_path(pictures / f"{Path(subject.path).stem}-saliency.png")
+    reasons = explain_emotion(stack_summaries([summaries or {}]), Path(subject.path).name, picture)
+    return replace(clip, explanation=reasons, saliency=str(picture.resolve()) if picture else None)
 
 
 def tag(
@@ -172,22 +212,32 @@ def tag(
     over_time: bool = False,
     explain: bool = False,
     pictures: Path | None = None,
+    take: str | None = None,
     character: int | None = None,
 ) -> list[TaggedClip]:
+    snapshot = view.snapshot
+    labels: dict[int, list[Label]] = {}
+    aside: dict[int, list[Label]] = {}
+    if snapshot.stored:
+        with context.catalog.reading() as db:
+            labels = labels_by_clip(db)
+            aside = read_aside(db)
     tagged = []
-    for subject, labels in _with_labels(context, subjects(context, view, paths, character)):
-        if character not in (None, subject.character):
+    for subject in subjects(context, view, paths, character or 0):
+        if character not in (None, subject.clip.character) or fold(take or subject.clip.take) != fold(
+            subject.clip.take
+        ):
             continue
-        clip = describe(subject, labels)
+        if subject.labelled:
+            clip = describe(subject, labels.get(subject.labelled.id, []), aside.get(subject.labelled.id, []))
+        else:
+            clip = _describe_changed(snapshot, subject, labels)
         if over_time:
-            motion = subject.motion or view.snapshot.motion(subject.clip)  # type: ignore[arg-type]
-            clip = replace(clip, timeline=timeline(motion, subject.timing, view.snapshot.embedder, view.predict))
+            spans = timeline(subject.motion(snapshot), subject.clip.timing, snapshot.embedder, view.predict)
+            clip = replace(clip, timeline=spans)
         if explain and clip.valence is not None:
-            from mocapstyle.tagging.explain import explain_emotion
-
-            summaries = subject.summaries or view.snapshot.vectors(subject.clip).summaries  # type: ignore[arg-type]
-            picture = pictures and unused_path(pictures / f"{Path(subject.path).stem}-saliency.png")
-            reasons = explain_emotion(stack_summaries([summaries]), Path(subject.path).name, picture)
-            clip = replace(clip, explanation=reasons, saliency=str(picture.resolve()) if picture else None)
+            clip = _explained(view, subject, clip, pictures)
         tagged.append(clip)
+    if paths and not tagged and (take is not None or character is not None):
+        raise MocapError("no such take or character; `mocapstyle inspect` shows what a file holds")
     return tagged

@@ -2,107 +2,96 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from mocapstyle.errors import MocapError, UsageError
-from mocapstyle.motion.timing import check_frames
 from mocapstyle.operations.context import Context
-from mocapstyle.operations.indexing import changing, update
+from mocapstyle.operations.indexing import index_files, unindexed
+from mocapstyle.operations.tables import Stated, locator_for, rows_to_labels, with_corrections
+from mocapstyle.operations.writing import changing, editing
 from mocapstyle.results import Skipped, TaughtKind, TeachReport
-from mocapstyle.store.catalog import advance, read_clips
-from mocapstyle.store.labels import KEYWORD, Label, read_labels, write_labels
-from mocapstyle.tagging.locate import locate_rows
-from mocapstyle.tagging.table import Row, pattern_rows, read_table, tidy
+from mocapstyle.store.edits import Editor, rivals
+from mocapstyle.store.labels import KEYWORD, Label, add_taught, read_labels_in_force
+from mocapstyle.store.paths import fold
+from mocapstyle.store.state import new_generation
+from mocapstyle.tagging.locate import Located, locate_rows
+from mocapstyle.tagging.pattern import pattern_rows
+from mocapstyle.tagging.rows import tidy
+from mocapstyle.tagging.table import read_table
 from mocapstyle.tagging.tagger import Tagger
 from mocapstyle.tagging.taught import MAX_CLASSES, MIN_EXAMPLES
 
-
-def not_indexed(context: Context, files: Iterable[str]) -> list[str]:
-    """Those of the files that the index does not hold as they are now."""
-    snapshot, corrections = context.view(required=False).snapshot, context.corrections()
-    return sorted(file for file in files if not snapshot.current(file, corrections) and Path(file).is_file())
+MAX_NAMED = 8  # labels in a note
 
 
-def rows_to_labels(context: Context, rows: Sequence[Row], unmatched: list[Skipped]) -> list[Label]:
-    """Index the rows' files where need be, as a label is stored with its poses. That needs the writer's lock."""
-    absent = not_indexed(context, {row.file for row in rows})
-    reasons = {each.path: each.reason for each in update(context, absent).skipped} if absent else {}
+def _table_rows(context: Context, table: Path, kinds: list[str]) -> list[Located]:
+    locator = locator_for(context, table)
+    view = context.view(required=False)
+    rows = [with_corrections(row, view)._replace(predictions={}) for row in read_table(table, kinds, locator.find)]
+    located = locate_rows(rows, locator)
+    if not located:
+        raise MocapError(f"{table} has no labels")
+    if not any(each.path for each in located):
+        raise MocapError(f"{located[0].reason}, and no other row fits; paths are absolute or start at the table")
+    return located
+
+
+def _pattern_rows(context: Context, pattern: str, kinds: list[str], unmatched: list[Skipped]) -> list[Located]:
+    """A row for every take of each file that fits."""
     snapshot = context.view().snapshot
-    labels: dict[tuple[int, str, int, int, str], tuple[Label, Row]] = {}
+    rows, others = pattern_rows(pattern, sorted({clip.path for clip in snapshot.clips}))
+    if not rows:
+        raise MocapError(f"no indexed file fits the pattern {pattern!r}; it is matched with the end of each path")
+    unmatched += [Skipped(path, f"{path} does not fit the pattern") for path in others]
+    located = []
     for row in rows:
-        clips = snapshot.clips_at(row.file)
-        try:
-            if row.file in reasons or row.character >= len(clips):
-                raise MocapError(
-                    reasons.get(row.file, f"it has no character {row.character}" if clips else "no such file")
-                )
-            clip = clips[row.character]
-            start, end = check_frames((row.start, row.end), clip.timing, row.file)
-        except MocapError as error:
-            unmatched.append(Skipped(row.file, f"{row.where}: {error}"))
-            continue
-        for kind, text in (*row.labels.items(), *((KEYWORD, word) for word in row.keywords)):
-            label = Label(clip.id, kind, text, *((start, end) if (start, end) != (0, clip.frames) else (0, 0)))
-            other, earlier = labels.setdefault(
-                (clip.id, kind, start, end, text if kind == KEYWORD else ""), (label, row)
-            )
-            if other.label.casefold() != text.casefold():
-                raise MocapError(f"{row.where}: {kind} is {text!r}, but {earlier.where} says {other.label!r}; keep one")
-    return [label for label, _ in labels.values()]
+        labels = {kind: label for kind, label in row.labels.items() if not kinds or kind in kinds}
+        for take in dict.fromkeys(clip.take for clip in snapshot.clips_at(row.file)):
+            located.append(Located(row._replace(labels=labels, take=take), row.file))
+    return located
 
 
-def _read_rows(
-    context: Context, table: Path | None, pattern: str | None, kinds: list[str]
-) -> tuple[list[Row], list[Skipped]]:
-    if table and pattern:
-        raise UsageError("give a labels file or a pattern, not both")
-    if table:
-        rows = read_table(table, kinds)
-        rows, unmatched = locate_rows(rows, table, context.view(required=False).snapshot.clips)
-    elif pattern:
-        rows, others = pattern_rows(pattern, sorted({clip.path for clip in context.view().snapshot.clips}))
-        if not rows:
-            raise MocapError(f"no indexed file fits the pattern {pattern!r}; it is matched with the end of each path")
-        rows = [
-            row._replace(labels={kind: row.labels[kind] for kind in row.labels if not kinds or kind in kinds})
-            for row in rows
-        ]
-        unmatched = [Skipped(path, f"{path} does not fit the pattern") for path in others]
-    else:
-        return [], []
-    return rows, unmatched
+def _store(editor: Editor, stated: Sequence[Stated], unmatched: list[Skipped]) -> None:
+    """A table or pattern replaces the labels of earlier ones, but none that was set on a clip."""
+    labels = []
+    for label, row in stated:
+        pinned = [entry.label for entry in rivals(editor.db, label) if entry.pinned]
+        if not pinned:
+            labels.append(label)
+        elif fold(pinned[0].label) != fold(label.label):
+            reason = f"{row.file} keeps the {label.kind} {pinned[0].label!r} that you set; `tag --unset` removes it"
+            unmatched.append(Skipped(row.file, reason))
+    editor.write(labels, pinned=False)
 
 
 def teach(context: Context, table: Path | None, pattern: str | None, kinds: Sequence[str]) -> TeachReport:
+    if table and pattern:
+        raise UsageError("give a labels file or a pattern, not both")
     kinds = [tidy(kind).lower() for kind in kinds if tidy(kind)]
-    rows, unmatched = _read_rows(context, table, pattern, kinds)
-    with changing(context, "teach", create=bool(rows)):
-        labels = rows_to_labels(context, rows, unmatched)
-        if rows and not labels:
-            raise MocapError(
-                f"nothing could be taught: {unmatched[-1].reason if unmatched else 'no label is of those kinds'}"
-            )
-        with context.catalog.writing() as db:
-            for kept in write_labels(db, labels, pinned=False):
-                path = read_clips(db, "clips.id = ?", kept.clip)[0].path
-                unmatched.append(
-                    Skipped(path, f"{path} keeps the {kept.kind} {kept.label!r} that you set; `tag --unset` removes it")
-                )
-            stored = [label for label in read_labels(db) if label.kind != KEYWORD]
-            taught = sorted(
-                {
-                    label.kind
-                    for label in labels or stored
-                    if label.kind != KEYWORD and (not kinds or label.kind in kinds)
-                }
-            )
+    unmatched: list[Skipped] = []
+    located = []
+    if table:
+        located = _table_rows(context, table, kinds)
+    elif pattern:
+        located = _pattern_rows(context, pattern, kinds, unmatched)
+    with changing(context, "teach", create=bool(located)):
+        unreadable = index_files(context, unindexed(context, [each.path for each in located if each.path]))
+        stated = rows_to_labels(context.view().snapshot, located, unreadable, unmatched)
+        if located and not stated:
+            cause = unmatched[-1].reason if unmatched else "no label is of those kinds"
+            raise MocapError(f"nothing could be taught: {cause}")
+        with editing(context, f"teach {table.name if table else pattern}") as editor:
+            _store(editor, stated, unmatched)
+            stored = read_labels_in_force(editor.db)
+            given = {label.kind for label in [each.label for each in stated] or stored} - {KEYWORD}
+            taught = sorted(given.intersection(kinds or given))
             if not taught:
                 raise MocapError(
                     "there are no such labels to learn from; give a labels file or a --pattern, or set tags first"
                 )
-            db.executemany("INSERT OR IGNORE INTO taught VALUES (?)", [(kind,) for kind in taught])
-            advance(db)
+            add_taught(editor.db, taught)
+            new_generation(editor.db)
     taggers = context.view().taggers
     return TeachReport([_outcome(kind, stored, taggers.get(kind)) for kind in taught], unmatched)
 
@@ -113,5 +102,6 @@ def _outcome(kind: str, labels: Sequence[Label], tagger: Tagger | None) -> Taugh
         note = f"stored, but a tagger needs 2 to {MAX_CLASSES} labels with at least {MIN_EXAMPLES} examples each"
         return TaughtKind(kind, examples, None, note)
     rare = [label for label in examples if label not in tagger.classes]
-    note = f"too few examples to learn: {', '.join(rare[:8])}{', ...' * (len(rare) > 8)}" if rare else ""
+    named = ", ".join(rare[:MAX_NAMED]) + ", ..." * (len(rare) > MAX_NAMED)
+    note = f"too few examples to learn: {named}" if rare else ""
     return TaughtKind(kind, examples, None if math.isnan(tagger.accuracy) else round(tagger.accuracy, 3), note)

@@ -11,16 +11,17 @@ import xxhash
 from mocapstyle.choices import Form, TrainingOptions
 from mocapstyle.errors import MocapError
 from mocapstyle.images.forms import pose_to_image
+from mocapstyle.loading import load_clip
 from mocapstyle.models.device import choose_device
 from mocapstyle.models.model import read_model
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.timing import check_frames
 from mocapstyle.operations.context import Context
-from mocapstyle.rig.load import load_characters
-from mocapstyle.store.catalog import read_clips
+from mocapstyle.store.clips import read_clips
 from mocapstyle.store.files import file_digest
-from mocapstyle.tagging.locate import locate_rows
-from mocapstyle.tagging.table import Row, read_table, tidy
+from mocapstyle.tagging.locate import Locator, locate_rows
+from mocapstyle.tagging.rows import Row, tidy
+from mocapstyle.tagging.table import read_table
 
 if TYPE_CHECKING:
     from mocapstyle.training.classifier import Classifier, Examples
@@ -39,28 +40,33 @@ class Labelled:
 
 def read_labelled(context: Context, source: Path, kind: str, also: Sequence[str] = ()) -> Labelled:
     """The clips that have a label of this kind, from a CSV file or a folder's `labels.csv`."""
-    table, kind = source / "labels.csv" if source.is_dir() else source, tidy(kind).lower()
+    table = source / "labels.csv" if source.is_dir() else source
+    kind = tidy(kind).lower()
     indexed = []
     if context.catalog.exists():
         with context.catalog.reading() as db:
-            indexed = read_clips(db, "NOT missing")
-    rows, unmatched = locate_rows(
-        [row for row in read_table(table, [kind, *also]) if kind in row.labels], table, indexed
-    )
-    for each in unmatched:
-        context.warn(f"not used: {each.reason}")
-    motions, used, corrections = [], [], context.corrections()
-    for done, row in enumerate(rows, start=1):
+            indexed = [clip for clip in read_clips(db) if not clip.missing]
+    locator = Locator(table.resolve().parent, indexed)
+    located = [
+        each for each in locate_rows(read_table(table, [kind, *also], locator.find), locator) if kind in each.row.labels
+    ]
+    motions = []
+    used = []
+    corrections = context.corrections()
+    for done, each in enumerate(located, start=1):
+        context.progress("Reading", done, len(located))
+        if each.path is None:
+            context.warn(f"not used: {each.reason}")
+            continue
+        row = each.row._replace(file=each.path)
         try:
-            characters = load_characters(row.file, corrections)
-            if row.character >= len(characters):
-                raise MocapError(f"{row.file} has no character {row.character}")
-            motion, timing = characters[row.character].motion, characters[row.character].timing
-            motions.append(motion[slice(*timing.from_source(*check_frames((row.start, row.end), timing, row.file)))])
-            used.append(row)
+            clip = load_clip(row.file, corrections, row.take or None, row.character)
+            frames = check_frames((row.start, row.end), clip.timing, row.file)
         except MocapError as error:
             context.warn(f"not used: {row.where}: {error}")
-        context.progress("Reading", done, len(rows))
+            continue
+        motions.append(clip.motion[slice(*clip.timing.from_source(*frames))])
+        used.append(row)
     _, first, truth = np.unique([row.labels[kind].casefold() for row in used], return_index=True, return_inverse=True)
     if len(first) < 2:
         raise MocapError(f"{table} gives fewer than two different labels of {kind!r} to readable files; add more")

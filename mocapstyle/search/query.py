@@ -9,8 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mocapstyle.errors import UsageError
+from mocapstyle.formats import strip_suffix
 from mocapstyle.search.table import TagTable
 from mocapstyle.store.labels import KEYWORD
+from mocapstyle.store.paths import fold
+from mocapstyle.tagging.rows import tidy
 from mocapstyle.tagging.words import SYNONYMS
 
 MAX_TERMS = 50
@@ -55,12 +58,14 @@ def parse_terms(words: str | Sequence[str]) -> list[Term]:
         field, colon, value = word.removeprefix("-").partition(":")
         if colon and not value.strip():
             raise UsageError(f"{word} has no value; write it with no space, such as style:old")
-        terms.append(Term(word.startswith("-"), field.lower() if colon else "", value.strip() if colon else field))
+        terms.append(
+            Term(word.startswith("-"), tidy(field).lower() if colon else "", value.strip() if colon else field)
+        )
     return terms
 
 
 def _meaning(word: str) -> str:
-    return SYNONYMS.get(word.casefold(), word.casefold())
+    return SYNONYMS.get(fold(word), fold(word))
 
 
 @lru_cache(maxsize=2**17)
@@ -70,9 +75,10 @@ def _name_words(name: str) -> frozenset[str]:
 
 
 def _by_name(table: TagTable, word: str) -> np.ndarray:
-    folded, meaning = word.casefold().removesuffix(".bvh"), _meaning(word)
+    folded = fold(strip_suffix(word))
+    meaning = _meaning(strip_suffix(word))
     if not (folded.isascii() and folded.isalpha()):
-        return np.array([folded in name.casefold() for name in table.names])
+        return np.array([folded in fold(name) for name in table.names])
     likely = re.compile(
         "|".join(map(re.escape, [meaning, *(each for each in SYNONYMS if SYNONYMS[each] == meaning)])), re.I
     ).search
@@ -131,10 +137,10 @@ def _fit(table: TagTable, term: Term, ranges: dict[int, tuple[int, int]]) -> np.
     if field == "turns":
         return table.measures[field] == _choice(term, {"left": 1, "right": -1, "no": 0})
     if field == "name":
-        return np.array([value.casefold().removesuffix(".bvh") in name.casefold() for name in table.names])
+        return np.array([fold(strip_suffix(value)) in fold(name) for name in table.names])
     if field == "folder":
-        part = "/" + value.replace("\\", "/").strip("/").casefold() + "/"
-        return np.array([part in "/" + clip.path.replace("\\", "/").casefold() for clip in table.clips])
+        part = "/" + fold(value).replace("\\", "/").strip("/") + "/"
+        return np.array([part in "/" + fold(clip.path).replace("\\", "/") for clip in table.clips])
     fields = sorted({*kinds, *NUMBERS, *FLAGS, "turns", "name", "folder"})
     close = difflib.get_close_matches(field, fields, 1)
     raise UsageError(

@@ -1,11 +1,13 @@
 """The tags and measures of every clip as columns, with users' labels laid over the predictions."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from mocapstyle.formats import strip_suffix
 from mocapstyle.store.labels import KEYWORD, Label
 from mocapstyle.store.snapshot import Snapshot
 from mocapstyle.tagging.predict import Predictions
@@ -53,8 +55,9 @@ class TagTable:
 
     @cached_property
     def names(self) -> list[str]:
-        """File names, less the extension."""
-        return [clip.relative.rpartition("/")[2].rpartition(".")[0] or clip.relative for clip in self.clips]
+        """Each clip's file name, less the suffix, and its take's name."""
+        names = (f"{strip_suffix(clip.relative.rpartition('/')[2])} {clip.take}".strip() for clip in self.clips)
+        return [unicodedata.normalize("NFC", name) for name in names]
 
     def counts(self, chosen: np.ndarray) -> dict[str, dict[str, int]]:
         """How many of the chosen clips have each label, most common first."""

@@ -1,180 +1,153 @@
-"""The SQLite catalog: folders, clips, labels and settings. It is the single commit point of an index."""
+"""Connections to the SQLite catalog, which is the single commit point of an index."""
 
-import os
 import sqlite3
+import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 from mocapstyle.errors import MocapError
-from mocapstyle.motion.timing import Timing
-from mocapstyle.store.location import CATALOG
+from mocapstyle.store.clips import Clip  # noqa: F401
+from mocapstyle.store.location import CATALOG, list_backups
+from mocapstyle.store.schema import FORMAT, create_tables, migrate, read_format
 
-FORMAT = 1
-GONE, FORGOTTEN = 1, 2
-LOST = "lost"  # in place of the reader's version: the poses were damaged, and the file has not been read since
-_SCHEMA = (
-    "CREATE TABLE settings (name TEXT PRIMARY KEY, value)",
-    "INSERT INTO settings VALUES ('generation', 0), ('shard_generation', 0), ('label_revision', 0)",
-    """CREATE TABLE folders (
-        id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE,
-        whole INTEGER NOT NULL,  -- 0: only single files were added from it
-        offline INTEGER NOT NULL DEFAULT 0)""",
-    "CREATE TABLE shards (id INTEGER PRIMARY KEY, frames INTEGER NOT NULL)",
-    """CREATE TABLE clips (
-        id INTEGER PRIMARY KEY AUTOINCREMENT, folder INTEGER NOT NULL REFERENCES folders, relative TEXT NOT NULL,
-        size INTEGER NOT NULL, mtime INTEGER NOT NULL, rig TEXT NOT NULL, reader TEXT NOT NULL,
-        digest TEXT NOT NULL, character INTEGER NOT NULL,
-        fps REAL NOT NULL, frames INTEGER NOT NULL, first INTEGER NOT NULL, length INTEGER NOT NULL,
-        shard INTEGER NOT NULL REFERENCES shards, slot INTEGER NOT NULL,
-        missing INTEGER NOT NULL DEFAULT 0  -- 1: the file is gone, 2: forgotten; kept for its labels
-    )""",
-    "CREATE INDEX clips_by_digest ON clips (digest)",
-    "CREATE INDEX clips_by_shard ON clips (shard)",
-    """CREATE TABLE skipped (
-        folder INTEGER NOT NULL REFERENCES folders, relative TEXT NOT NULL,
-        size INTEGER NOT NULL, mtime INTEGER NOT NULL, rig TEXT NOT NULL, reader TEXT NOT NULL,
-        reason TEXT NOT NULL, PRIMARY KEY (folder, relative))""",
-    """CREATE TABLE labels (
-        clip INTEGER NOT NULL REFERENCES clips, kind TEXT NOT NULL, label TEXT NOT NULL,
-        start INTEGER NOT NULL, end INTEGER NOT NULL,  -- source frames; an end of 0 means the whole clip
-        pinned INTEGER NOT NULL DEFAULT 0,  -- set on the clip itself, so that teaching from a table does not undo it
-        PRIMARY KEY (clip, kind, start, end, label))""",
-    "CREATE TABLE taught (kind TEXT PRIMARY KEY)",
-)
+BUSY_SECONDS = 60  # that a transaction waits for another process's
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
 
-class Clip(NamedTuple):
-    id: int
-    folder: int
-    relative: str  # with forward slashes on every system
-    size: int
-    mtime: int
-    rig: str
-    reader: str
-    digest: str
-    character: int
-    fps: float
-    frames: int
-    first: int
-    length: int
-    shard: int
-    slot: int
-    missing: int
-    path: str
-    offline: bool
-
-    @property
-    def content(self) -> tuple[str, int, str]:
-        """What decides its motion."""
-        return self.digest, self.character, self.reader
-
-    @property
-    def timing(self) -> Timing:
-        return Timing(self.fps, self.frames, self.first, self.length)
+class DamagedCatalogError(MocapError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path} is missing or damaged; `mocapstyle check --repair` restores it from its backup")
 
 
-class Folder(NamedTuple):
-    id: int
-    path: str
-    whole: bool
-    offline: bool
+def connect(path: Path | str) -> sqlite3.Connection:
+    """With the default rollback journal, not WAL, which is unsafe on network shares and needs a writable folder."""
+    db = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)
+    db.execute("PRAGMA foreign_keys = ON")
+    return db
 
 
-def path_sql(table: str) -> str:
-    """SQL for the absolute path of a row of `table` joined with its folder."""
-    return f"rtrim(folders.path, '{os.sep}') || '{os.sep}' || replace({table}.relative, '/', '{os.sep}')"
+def is_intact(db: sqlite3.Connection) -> bool:
+    """Whether every page and index of a database is consistent."""
+    try:
+        return db.execute("PRAGMA integrity_check(1)").fetchone()[0] == "ok"
+    except (sqlite3.DatabaseError, UnicodeDecodeError):
+        return False
+
+
+class _Session(threading.local):
+    is_open = False
+    db: sqlite3.Connection | None = None
+    migrated: sqlite3.Connection | None = None  # a copy in memory of a catalog in an earlier format
 
 
 class Catalog:
-    """Every use opens a connection of its own, so one object serves many threads."""
+    """One object serves many threads. Within `session`, each thread keeps to one connection."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.path = folder / CATALOG
-
-    def create(self) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with self._transaction("IMMEDIATE") as db:
-            if not db.execute("PRAGMA user_version").fetchone()[0]:
-                for statement in _SCHEMA:
-                    db.execute(statement)
-                db.execute(f"PRAGMA user_version = {FORMAT}")
+        self._session = _Session()
 
     def exists(self) -> bool:
         return self.path.is_file() and self.path.stat().st_size > 0
 
     @contextmanager
-    def reading(self) -> Iterator[sqlite3.Connection]:
-        """A consistent view. It holds writers up, so keep it short."""
+    def session(self) -> Iterator[None]:
+        """For the length of one call to the library. Nothing is opened until it is needed."""
+        with ExitStack() as stack:
+            if not self._session.is_open:
+                self._session.is_open = True
+                stack.callback(setattr, self._session, "is_open", False)
+                stack.callback(self.disconnect)
+            yield
+
+    def disconnect(self) -> None:
+        """Close this thread's connection, as before the catalog's file is replaced."""
+        for db in filter(None, (self._session.db, self._session.migrated)):
+            db.close()
+        self._session.db = None
+        self._session.migrated = None
+
+    def create(self) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with self._transaction("IMMEDIATE") as db:
+            if not read_format(db):
+                create_tables(db)
+
+    def stored_format(self) -> int:
+        """The format of the file. Raises an error if there is no index, or if it is from a newer release."""
         with self._existing("DEFERRED") as db:
-            yield db
+            return read_format(db)
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """A consistent view, in the present format whatever the file's. It holds writers up, so keep it short."""
+        with self._existing("DEFERRED") as db:
+            if read_format(db) == FORMAT:
+                yield db
+                return
+            if self._session.migrated is None:
+                self._session.migrated = migrated_copy(db)
+            yield self._session.migrated
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
+        """One transaction, which first migrates a catalog in an earlier format."""
         with self._existing("IMMEDIATE") as db:
+            if read_format(db) < FORMAT:
+                migrate(db)
             yield db
 
     @contextmanager
     def _existing(self, behaviour: str) -> Iterator[sqlite3.Connection]:
-        missing = MocapError(
-            f"no index at {self.folder}; make one with `mocapstyle index FOLDER`, or point --index at it"
-        )
         if not self.exists():
-            raise missing
+            raise self._absence()
         # Readers too have write access, to roll back what a killed writer left; SQLite does without if it must.
         with self._transaction(behaviour) as db:
-            version = db.execute("PRAGMA user_version").fetchone()[0]
-            if version == 0:
-                raise missing
-            if version > FORMAT:
+            stored = read_format(db)
+            if not stored:
+                raise self._absence()
+            if stored > FORMAT:
                 raise MocapError(
-                    f"the index at {self.folder} has format {version}, from a newer mocapstyle; upgrade to open it"
+                    f"the index at {self.folder} has format {stored}, from a newer mocapstyle; upgrade to open it"
                 )
             yield db
 
+    def _absence(self) -> MocapError:
+        if list_backups(self.folder):
+            return DamagedCatalogError(self.path)
+        return MocapError(f"no index at {self.folder}; make one with `mocapstyle index FOLDER`, or point --index at it")
+
     @contextmanager
     def _transaction(self, behaviour: str) -> Iterator[sqlite3.Connection]:
-        # The default rollback journal, not WAL, which is unsafe on network shares and needs a writable folder.
         try:
-            with closing(sqlite3.connect(self.path, timeout=60, isolation_level=None)) as db:
-                db.execute("PRAGMA foreign_keys = ON")
+            with self.session():
+                db = self._session.db = self._session.db or connect(self.path)
                 db.execute(f"BEGIN {behaviour}")
-                yield db
-                db.execute("COMMIT")
+                with db:  # commits, or on an error rolls back
+                    yield db
         except sqlite3.DatabaseError as error:
-            is_damaged = getattr(error, "sqlite_errorname", "") in ("SQLITE_CORRUPT", "SQLITE_NOTADB")
-            remedy = f"; restore {CATALOG} from a backup" if is_damaged else ""
-            raise MocapError(f"cannot use the index at {self.folder}: {error}{remedy}") from error
+            if getattr(error, "sqlite_errorname", "").startswith(_DAMAGE):
+                raise DamagedCatalogError(self.path) from error
+            raise MocapError(f"cannot use the index at {self.folder}: {error}") from error
 
 
-def read_settings(db: sqlite3.Connection) -> dict[str, int | str]:
-    return dict(db.execute("SELECT name, value FROM settings"))
+def migrated_copy(db: sqlite3.Connection) -> sqlite3.Connection:
+    """A catalog in an earlier format, as it would be in the present one. The original is not changed."""
+    copy = connect(":memory:")
+    db.backup(copy)
+    migrate(copy)
+    return copy
 
 
-def set_setting(db: sqlite3.Connection, name: str, value: int | str) -> None:
-    db.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (name, value))
-
-
-def advance(db: sqlite3.Connection, counter: str = "generation") -> int:
-    """Note that what is derived from the catalog is out of date."""
-    db.execute("UPDATE settings SET value = value + 1 WHERE name = ?", (counter,))
-    return int(read_settings(db)[counter])
-
-
-def read_folders(db: sqlite3.Connection) -> list[Folder]:
-    return [Folder(*row) for row in db.execute("SELECT * FROM folders ORDER BY path")]
-
-
-def read_clips(db: sqlite3.Connection, where: str = "1", *values: int | str) -> list[Clip]:
-    columns = f"clips.*, {path_sql('clips')}, folders.offline"
-    query = f"SELECT {columns} FROM clips JOIN folders ON folders.id = clips.folder WHERE {where} ORDER BY clips.id"
-    return list(map(Clip._make, db.execute(query, values)))
-
-
-def retire(db: sqlite3.Connection, clips: list[int], state: int = GONE) -> None:
-    """Drop clips whose files are gone, except that labelled ones are only hidden."""
-    rows = [(clip,) for clip in clips]
-    db.executemany(f"UPDATE clips SET missing = {state} WHERE id = ?", rows)
-    db.executemany("DELETE FROM clips WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM labels WHERE clip = ?1)", rows)
+@contextmanager
+def reading_file(path: Path) -> Iterator[sqlite3.Connection]:
+    """A backup, or any other catalog that is not in use."""
+    try:
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as db:
+            if not 0 < read_format(db) <= FORMAT or not is_intact(db):
+                raise sqlite3.DatabaseError("it is damaged, or from a newer mocapstyle")
+            yield db if read_format(db) == FORMAT else migrated_copy(db)
+    except sqlite3.DatabaseError as error:
+        raise MocapError(f"{path} cannot be read as a catalog: {error}") from error

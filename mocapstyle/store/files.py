@@ -43,7 +43,8 @@ def publish(path: Path, data: bytes | memoryview) -> None:
 def unused_path(path: Path) -> Path:
     """Claim `path` as a new empty file or, if it is taken, the same with -2, -3 and so on. Nothing is overwritten."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    candidate, number = path, 1
+    candidate = path
+    number = 1
     while True:
         try:
             candidate.touch(exist_ok=False)

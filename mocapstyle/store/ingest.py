@@ -1,29 +1,57 @@
 """Read, embed and commit files in bounded batches, the three stages overlapping."""
 
-import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from itertools import groupby
+from typing import NamedTuple
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
+from mocapstyle.errors import MocapError
 from mocapstyle.models.embed import Embedder, Vectors
 from mocapstyle.motion.motion import Motion
 from mocapstyle.parallel import groups
 from mocapstyle.progress import Progress
 from mocapstyle.results import IndexReport, Skipped
 from mocapstyle.rig.corrections import Corrections, reader_stamp
-from mocapstyle.store.catalog import Catalog, advance, read_clips, read_settings, retire
+from mocapstyle.store.catalog import Catalog
+from mocapstyle.store.clips import (
+    Content,
+    Presence,
+    Shard,
+    Version,
+    add_shard,
+    drop_shards,
+    move_poses,
+    read_shard_clips,
+    retire,
+    write_clip,
+)
+from mocapstyle.store.folders import Placer, Refusal, write_refusal
 from mocapstyle.store.layout import Layout
 from mocapstyle.store.plan import Job
 from mocapstyle.store.reading import Reading, read_files
-from mocapstyle.store.record import Placer
-from mocapstyle.store.shards import Shards, require_sound
+from mocapstyle.store.shards import Shards, write_motions, write_vectors
+from mocapstyle.store.state import new_generation
 
 BATCH_FRAMES = 108_000  # an hour of motion, or
 BATCH_FILES = 200  # this many files, is the most that an interruption can lose
+NOT_FINITE = "the encoder gave values that are not finite numbers; try --device cpu, or another model"
 
-Done = tuple[Job, tuple[Reading, list[Vectors]]]
+
+class Embedded(NamedTuple):
+    job: Job
+    reading: Reading
+    vectors: list[Vectors]  # for each of the reading's clips
+
+
+def _is_finite(vectors: Vectors) -> bool:
+    return bool(np.isfinite(np.concatenate([vectors.windows.ravel(), *vectors.summaries.values()])).all())
+
+
+def _share_of_batch(file: Embedded) -> float:
+    return max(sum(len(clip.motion) for clip in file.reading.clips) / BATCH_FRAMES, 1 / BATCH_FILES)
 
 
 class Writer:
@@ -31,100 +59,105 @@ class Writer:
 
     def __init__(self, catalog: Catalog, embedder: Embedder, device: Callable[[], str], progress: Progress) -> None:
         """`device` is called only when there is something to embed, as finding a GPU takes seconds."""
-        self.catalog, self.embedder, self.device, self.progress = catalog, embedder, device, progress
+        self.catalog = catalog
+        self.layout = Layout(catalog.folder)
+        self.embedder = embedder
         self.model = embedder.model
-        self.shards = Shards(Layout(catalog.folder))
+        self.device = device
+        self.progress = progress
 
     def ingest(self, jobs: Sequence[Job], corrections: Corrections, workers: int | None, report: IndexReport) -> None:
-        total, done = sum(job.file.size for job in jobs), 0
-
-        def weigh(item: Done) -> float:
-            nonlocal done
-            done += item[0].file.size
-            self.progress("Indexing", done, total)
-            return max(sum(len(each.motion) for each in item[1][0].characters) / BATCH_FRAMES, 1 / BATCH_FILES)
-
-        self.progress("Indexing", 0, total)
-        files, device = [job.file for job in jobs], self.device()
-        with (
-            threadpool_limits(1),  # the cores are already shared out
-            closing(read_files(files, corrections, self.model, workers, device)) as readings,
-            closing(self.embedder.stream(readings, device)) as embedded,
-        ):
-            for batch in groups(zip(jobs, embedded, strict=True), 1, weigh):
+        with threadpool_limits(1), closing(self._embed(jobs, corrections, workers)) as files:  # cores are shared out
+            for batch in groups(files, 1, _share_of_batch):
                 self._commit(batch, corrections, report)
 
-    def _write_shard(self, motions: Sequence[Motion], vectors: Sequence[Vectors]) -> int:
-        """Write the files of the next shard. They count for nothing until `_add_shard` is committed."""
-        with self.catalog.reading() as db:
-            shard = int(read_settings(db)["shard_generation"]) + 1
-        if motions:
-            self.shards.write_motions(shard, motions)
-            self.shards.write_vectors(shard, self.model.id, vectors)
-        return shard
+    def _embed(
+        self, jobs: Sequence[Job], corrections: Corrections, workers: int | None
+    ) -> Generator[Embedded, None, None]:
+        total = sum(job.file.size for job in jobs)
+        done = 0
+        self.progress("Indexing", done, total)
+        device = self.device()
+        with (
+            closing(read_files([job.file for job in jobs], corrections, self.model, workers, device)) as readings,
+            closing(self.embedder.stream(readings, device)) as embedded,
+        ):
+            for job, (reading, vectors) in zip(jobs, embedded, strict=True):
+                done += job.file.size
+                self.progress("Indexing", done, total)
+                if all(map(_is_finite, vectors)):
+                    yield Embedded(job, reading, vectors)
+                else:
+                    yield Embedded(job, Reading(job.file, reason=NOT_FINITE, is_transient=True), [])
 
-    @staticmethod
-    def _add_shard(db: sqlite3.Connection, motions: Sequence[Motion]) -> None:
-        if motions:
-            db.execute("INSERT INTO shards VALUES (?, ?)", (advance(db, "shard_generation"), sum(map(len, motions))))
-        advance(db)
+    def _write_shard(self, motions: Sequence[Motion], vectors: Sequence[Vectors]) -> str:
+        name = write_motions(self.layout, motions)
+        write_vectors(self.layout, name, self.model.id, vectors)
+        return name
 
-    def _commit(self, batch: list[Done], corrections: Corrections, report: IndexReport) -> None:
-        motions = [character.motion for _, (reading, _) in batch for character in reading.characters]
-        shard = self._write_shard(motions, [each for _, (_, vectors) in batch for each in vectors])
-        slots = iter(range(len(motions)))
+    def _commit(self, batch: list[Embedded], corrections: Corrections, report: IndexReport) -> None:
+        motions = [clip.motion for file in batch for clip in file.reading.clips]
+        name = self._write_shard(motions, [each for file in batch for each in file.vectors]) if motions else ""
         with self.catalog.writing() as db:
-            self._add_shard(db, motions)
+            shard = add_shard(db, name, sum(map(len, motions))) if motions else 0
+            places = ((shard, slot) for slot in range(len(motions)))
             placer = Placer(db)
-            for job, (reading, _) in batch:
-                if reading.reason:
-                    report.skipped.append(Skipped(job.file.path, reading.reason))
-                if reading.passing:
-                    continue
-                file = (
-                    *placer.place(job.file.path),
-                    job.file.size,
-                    job.file.mtime,
-                    reading.rig,
-                    reader_stamp(reading.rig, corrections),
-                )
-                if reading.reason:
-                    db.execute("INSERT OR REPLACE INTO skipped VALUES (?, ?, ?, ?, ?, ?, ?)", (*file, reading.reason))
-                before = {clip.character: clip for clip in job.clips}
-                for number, character in enumerate(reading.characters):
-                    old, timing = before.pop(number, None), character.timing
-                    place = (timing.fps, timing.frames, timing.first, timing.length, shard, next(slots))
-                    row = (old and old.id, *file, reading.digest, number, *place, 0)
-                    db.execute(f"INSERT OR REPLACE INTO clips VALUES ({', '.join('?' * len(row))})", row)
-                    report.added += old is None
-                    report.updated += old is not None
-                    report.notes += [Skipped(job.file.path, note) for note in character.notes]
-                retire(db, [clip.id for clip in before.values()])
-                report.removed += sum(not clip.missing for clip in before.values())
+            for job, reading, _ in batch:
+                if not reading.is_transient:
+                    _record_file(placer, job, reading, places, corrections)
+                _count_file(job, reading, report)
+            new_generation(db)
 
-    def embed_again(self, shards: Sequence[int]) -> None:
+    def embed_again(self, shards: Sequence[Shard]) -> None:
         """Give these shards vectors from this model, from their stored poses and beside any other model's."""
-        require_sound(*map(self.shards.layout.poses, shards))
-        drafts = ((shard, [self.embedder.draft(motion)]) for shard in shards for motion in self.shards.motions(shard))
+        source = Shards(self.layout, {shard.id: shard.name for shard in shards})
+        drafts = ((shard, [self.embedder.draft(motion)]) for shard in shards for motion in source.motions(shard.id))
         with threadpool_limits(1), closing(self.embedder.stream(drafts, self.device())) as embedded:
             for done, (shard, own) in enumerate(groupby(embedded, lambda item: item[0]), start=1):
-                self.shards.write_vectors(shard, self.model.id, [vectors for _, (vectors,) in own])
+                vectors = [each for _, (each,) in own]
+                if not all(map(_is_finite, vectors)):
+                    raise MocapError(NOT_FINITE)
+                write_vectors(self.layout, shard.name, self.model.id, vectors)
                 self.progress("Embedding", done, len(shards))
 
-    def merge(self, shards: Sequence[int]) -> None:
+    def merge(self, shards: Sequence[Shard]) -> None:
         """Copy the clips that are still in use into one new shard."""
         with self.catalog.reading() as db:
-            clips = [clip for shard in shards for clip in read_clips(db, "shard = ?", shard)]
-        for shard in {clip.shard for clip in clips}:
-            require_sound(self.shards.layout.poses(shard), self.shards.layout.vectors(shard, self.model.id))
-        source = Shards(self.shards.layout)  # its maps end with this call
-        motions = [source.packed(clip.shard, clip.slot).unpack() for clip in clips]
-        shard = self._write_shard(motions, [source.vectors(clip.shard, clip.slot, self.model.id) for clip in clips])
+            clips = [clip for shard in shards for clip in read_shard_clips(db, shard.id)]
+        source = Shards(self.layout, {shard.id: shard.name for shard in shards})  # its maps end with this call
+        motions = [source.packed(clip).unpack() for clip in clips]
+        name = self._write_shard(motions, [source.vectors(clip, self.model.id) for clip in clips]) if clips else ""
         with self.catalog.writing() as db:
-            self._add_shard(db, motions)
-            db.executemany(
-                "UPDATE clips SET shard = ?, slot = ? WHERE id = ?",
-                [(shard, slot, clip.id) for slot, clip in enumerate(clips)],
-            )
-            db.executemany("DELETE FROM shards WHERE id = ?", [(old,) for old in shards])
-            advance(db, "shard_generation")
+            if clips:
+                move_poses(db, [clip.id for clip in clips], add_shard(db, name, sum(map(len, motions))))
+            drop_shards(db, [shard.id for shard in shards])
+            new_generation(db)
+
+
+def _record_file(
+    placer: Placer, job: Job, reading: Reading, places: Iterator[tuple[int, int]], corrections: Corrections
+) -> None:
+    """`places` gives the shard and slot of each clip in turn. A clip keeps its id only if its content is the same."""
+    file = job.file
+    if reading.reason:
+        write_refusal(placer, Refusal(*file, reading.rig, reader_stamp(reading.rig, corrections), reading.reason))
+    version = Version(*placer.place(file.path), file.size, file.stamp, reading.digest)
+    earlier = {clip.content: clip.id for clip in job.clips}
+    for clip in reading.clips:
+        id = earlier.pop(Content(reading.digest, clip.take, clip.character), None)
+        read_as = clip.rig, reader_stamp(clip.rig, corrections)
+        write_clip(placer.db, id, version, clip.take, clip.character, read_as, clip.timing, next(places))
+    retire(placer.db, earlier.values(), Presence.CHANGED)
+
+
+def _count_file(job: Job, reading: Reading, report: IndexReport) -> None:
+    if reading.reason:
+        report.skipped.append(Skipped(job.file.path, reading.reason))
+    if reading.is_transient:
+        return
+    updated = min(len(job.clips), len(reading.clips))
+    report.updated += updated
+    report.added += len(reading.clips) - updated
+    report.removed += len(job.clips) - updated
+    notes = dict.fromkeys(note for clip in reading.clips for note in clip.notes)
+    report.notes += [Skipped(job.file.path, note) for note in notes]

@@ -1,89 +1,104 @@
-"""Users' labels in the catalog. They cannot be rebuilt, so nothing but the user removes them."""
+"""Read users' labels. They cannot be rebuilt: `edits.py` changes them, and `succession.py` moves them."""
 
-import re
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from mocapstyle.errors import UsageError
-from mocapstyle.store.catalog import advance
+from mocapstyle.store.clips import Content, Presence
+from mocapstyle.store.paths import fold
 
 KEYWORD = ""  # the kind of a label that stands alone, such as `hero`; a clip may have many
-MAX_LENGTH = 200
-RESERVED = ("file", "start", "end", "character")  # the columns of a table that say where a label goes
+WHOLE = (0, 0)  # the frames of a label on a whole clip
+_MAX_VARIABLES = 500  # in one statement
 
 
 class Label(NamedTuple):
     clip: int
     kind: str
     label: str
-    start: int = 0
-    end: int = 0  # 0 for the whole clip
+    start: int = 0  # source frames
+    end: int = 0
+
+    @property
+    def frames(self) -> tuple[int, int]:
+        return self.start, self.end
+
+    @property
+    def is_range(self) -> bool:
+        return self.frames != WHOLE
+
+    def __str__(self) -> str:
+        text = f"{self.kind}={self.label}" if self.kind else self.label
+        return f"{text} on frames {self.start}:{self.end}" if self.is_range else text
+
+
+class Statement(NamedTuple):
+    """A label as it stands outside an index, which knows its clip by content."""
+
+    content: Content
+    kind: str
+    folded_label: str
+    frames: tuple[int, int]
 
 
 def read_labels(db: sqlite3.Connection, clips: Sequence[int] | None = None) -> list[Label]:
-    where = "" if clips is None or len(clips) > 500 else f"WHERE clip IN ({', '.join('?' * len(clips))})"
-    return list(
-        map(
-            Label._make,
-            db.execute(
-                f"SELECT clip, kind, label, start, end FROM labels {where} ORDER BY clip, kind, start, end, label",
-                clips if where and clips else (),
-            ),
-        )
-    )
+    """The labels of these clips, or of all."""
+    query = "SELECT DISTINCT clip, kind, label, start, end FROM labels WHERE active {} ORDER BY 1, 2, 4, 5, 3"
+    if clips is not None and len(clips) <= _MAX_VARIABLES:
+        return list(map(Label._make, db.execute(query.format(f"AND clip IN ({', '.join('?' * len(clips))})"), clips)))
+    wanted = None if clips is None else set(clips)
+    return [Label._make(row) for row in db.execute(query.format("")) if wanted is None or row[0] in wanted]
+
+
+def group_labels(labels: Iterable[Label]) -> dict[int, list[Label]]:
+    """By clip id."""
+    grouped = defaultdict(list)
+    for label in labels:
+        grouped[label.clip].append(label)
+    return dict(grouped)
 
 
 def labels_by_clip(db: sqlite3.Connection, clips: Sequence[int] | None = None) -> dict[int, list[Label]]:
-    grouped: dict[int, list[Label]] = {}
-    for label in read_labels(db, clips):
-        grouped.setdefault(label.clip, []).append(label)
-    return grouped
+    return group_labels(read_labels(db, clips))
+
+
+def read_labels_in_force(db: sqlite3.Connection) -> list[Label]:
+    """All, less those of overwritten clips that the files in their place have borrowed."""
+    replaced = {clip for (clip,) in db.execute("SELECT id FROM clips WHERE presence = ?", (Presence.REPLACED,))}
+    return [label for label in read_labels(db) if label.is_range or label.clip not in replaced]
+
+
+def read_aside(db: sqlite3.Connection) -> dict[int, list[Label]]:
+    """By the id of a clip, the labels that it could not take over from the clips whose place it took."""
+    heirs = dict(db.execute("SELECT id, heir FROM clips WHERE heir IS NOT NULL"))
+    aside = defaultdict(list)
+    for label in read_labels_in_force(db) if heirs else ():
+        if label.clip in heirs:
+            aside[heirs[label.clip]].append(label)
+    return dict(aside)
+
+
+def read_labelled_clips(db: sqlite3.Connection) -> set[int]:
+    """The ids of the clips that have labels, be it only removed ones that `undo` may bring back."""
+    return {clip for (clip,) in db.execute("SELECT DISTINCT clip FROM labels")}
+
+
+def read_statements(db: sqlite3.Connection) -> dict[Statement, int]:
+    """Every label that the index has ever held, in every place that it has been, with its id."""
+    query = """SELECT digest, take, character, kind, label, place.start, place.end, labels.id
+        FROM (SELECT id AS id, clip, start, end FROM labels UNION ALL SELECT label, clip, start, end FROM trail) AS place
+        JOIN labels ON labels.id = place.id JOIN clips ON clips.id = place.clip ORDER BY active, labels.id"""
+    return {
+        Statement(Content(digest, take, character), kind, fold(label), (start, end)): id
+        for digest, take, character, kind, label, start, end, id in db.execute(query)
+    }
 
 
 def read_taught(db: sqlite3.Connection) -> list[str]:
-    return [row[0] for row in db.execute("SELECT kind FROM taught ORDER BY kind")]
+    """The kinds that taggers learn."""
+    return [kind for (kind,) in db.execute("SELECT kind FROM taught ORDER BY kind")]
 
 
-def write_labels(db: sqlite3.Connection, labels: Iterable[Label], pinned: bool) -> list[Label]:
-    """Each replaces the label of its kind on the same frames, unless that one is pinned and this one is not.
-
-    Returns the pinned labels that stayed although they differ. A label has one spelling: the first of the latest call.
-    """
-    advance(db, "label_revision")
-    stored = {(kind, label.casefold()): label for kind, label in db.execute("SELECT DISTINCT kind, label FROM labels")}
-    spelling: dict[tuple[str, str], str] = {}
-    kept = []
-    for clip, kind, label, start, end in labels:
-        if (
-            not label
-            or max(len(kind), len(label)) > MAX_LENGTH
-            or re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", kind + label)
-        ):
-            raise UsageError(
-                f"a label and its kind are printable text of 1 to {MAX_LENGTH} characters, unlike {label[:30]!r}"
-            )
-        if kind in RESERVED or "#" in kind or ":" in kind:
-            raise UsageError(
-                f"{kind!r} cannot be a kind of tag; use a name without # or :, other than {', '.join(RESERVED)}"
-            )
-        label = spelling.setdefault((kind, label.casefold()), label)
-        if (old := stored.pop((kind, label.casefold()), label)) != label:
-            db.execute("UPDATE labels SET label = ? WHERE (kind, label) = (?, ?)", (label, kind, old))
-        if kind != KEYWORD:
-            place, where = (clip, kind, start, end), "FROM labels WHERE (clip, kind, start, end) = (?, ?, ?, ?)"
-            if not pinned and (own := db.execute(f"SELECT label {where} AND pinned", place).fetchone()):
-                kept += [Label(clip, kind, own[0], start, end)] * (own[0] != label)
-                continue
-            db.execute(f"DELETE {where}", place)
-        db.execute("INSERT OR IGNORE INTO labels VALUES (?, ?, ?, ?, ?, ?)", (clip, kind, label, start, end, pinned))
-    return kept
-
-
-def remove_labels(db: sqlite3.Connection, clip: int, word: str, frames: tuple[int, int] | None) -> int:
-    """Remove the labels of the kind `word` and the keyword `word`: those on exactly these frames, or else all."""
-    advance(db, "label_revision")
-    doomed = [each for each in read_labels(db, [clip]) if (each.kind or each.label).casefold() == word.casefold()]
-    doomed = [each for each in doomed if frames in (None, (each.start, each.end))]
-    db.executemany("DELETE FROM labels WHERE (clip, kind, label, start, end) = (?, ?, ?, ?, ?)", doomed)
-    return len(doomed)
+def add_taught(db: sqlite3.Connection, kinds: Iterable[str]) -> None:
+    db.executemany("INSERT OR IGNORE INTO taught VALUES (?)", [(kind,) for kind in kinds])

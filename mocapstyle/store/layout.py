@@ -6,6 +6,10 @@ from pathlib import Path
 import xxhash
 
 from mocapstyle.rig.corrections import FILE_NAME
+from mocapstyle.store.location import BACKUPS
+
+_HEX = "[0-9a-f]"
+_NUMBER = "[0-9]" * 6
 
 
 @dataclass(frozen=True)
@@ -16,11 +20,15 @@ class Layout:
     def corrections(self) -> Path:
         return self.folder / FILE_NAME
 
-    def poses(self, shard: int) -> Path:
-        return self.folder.joinpath("shards", f"{shard:06}.h5")
+    @property
+    def backups(self) -> Path:
+        return self.folder / BACKUPS
 
-    def vectors(self, shard: int, model: str) -> Path:
-        return self.folder.joinpath("shards", f"{shard:06}.{model}.h5")
+    def poses(self, shard_name: str) -> Path:
+        return self.folder.joinpath("shards", f"{shard_name}.h5")
+
+    def vectors(self, shard_name: str, model: str) -> Path:
+        return self.folder.joinpath("shards", f"{shard_name}.{model}.h5")
 
     def model(self, digest: str) -> Path:
         return self.folder / "models" / f"{digest}.safetensors"
@@ -30,16 +38,16 @@ class Layout:
         return self.folder / "derived" / f"{shard:06}.{xxhash.xxh3_64_hexdigest(repr(source).encode())}.{name}"
 
     def files(self) -> list[Path]:
-        """Everything that mocapstyle wrote besides the catalog, and may therefore delete."""
+        """Everything that mocapstyle wrote and can write again, and may therefore delete."""
         patterns = {
-            "shards": ["[0-9]" * 6 + "*.h5"],
-            "derived": ["[0-9]" * 6 + "*.*.*.*"],
-            "models": ["[0-9a-f]" * 16 + ".safetensors"],
+            "shards": [f"{_HEX * 32}*.h5", f"{_NUMBER}.h5", f"{_NUMBER}.*.h5"],
+            "derived": [f"{_NUMBER}*.*.*.*"],
+            "models": [f"{_HEX * 16}.safetensors"],
         }
-        part = "[0-9a-f]" * 32 + ".part"
+        unfinished = f"{_HEX * 32}.part"
         return [
             path
             for name, own in patterns.items()
-            for pattern in (*own, part)
+            for pattern in (*own, unfinished)
             for path in (self.folder / name).glob(pattern)
         ]

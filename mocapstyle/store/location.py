@@ -5,6 +5,7 @@ from pathlib import Path
 
 DEFAULT = Path("indexes", "default")
 CATALOG = "catalog.sqlite"
+BACKUPS = "backups"
 
 
 def find_index(given: Path | str | None = None) -> Path:
@@ -13,3 +14,8 @@ def find_index(given: Path | str | None = None) -> Path:
         return Path(given).expanduser().resolve()
     here = Path.cwd()
     return next((folder / DEFAULT for folder in (here, *here.parents) if (folder / DEFAULT).is_dir()), here / DEFAULT)
+
+
+def list_backups(index: Path) -> list[Path]:
+    """The backups of an index's catalog, the newest first."""
+    return sorted((index / BACKUPS).glob("catalog_*_*_*.sqlite"), reverse=True)

@@ -1,203 +1,223 @@
-"""Compare the catalog with the disk: what is new, changed, moved or gone. Nothing is written here."""
+"""Compare the catalog with the disk: what is new, changed, moved or gone. Nothing is written here.
 
-import os
-import sqlite3
-from collections.abc import Sequence
+Files are matched by content alone. Labels that have lost their file are followed afterwards, by motion and by name.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import cache, partial
+from pathlib import PurePath
 from typing import NamedTuple
 
-from mocapstyle.errors import MocapError
 from mocapstyle.rig.corrections import Corrections, reader_stamp
-from mocapstyle.store.catalog import FORGOTTEN, Clip, Folder, path_sql, read_clips, read_folders
-from mocapstyle.store.files import file_digest
-from mocapstyle.store.walk import Found, Listing, Walk, is_unplugged
+from mocapstyle.store.clips import Clip, Presence
+from mocapstyle.store.paths import fold, is_unicode, is_within, key, prefixes, resolve  # noqa: F401
+from mocapstyle.store.sources import Source, identity, is_unchanged, source_digest
+from mocapstyle.store.survey import Known, Survey, make_survey
+from mocapstyle.store.walk import Walk, is_unplugged
 
-key = os.path.normcase
-
-
-class Refusal(NamedTuple):
-    """A file that was skipped before, and need not be read again until it changes."""
-
-    path: str
-    size: int
-    mtime: int
-    rig: str
-    reader: str
-    reason: str
+Held = list[Clip]  # the clips of one file
 
 
 class Job(NamedTuple):
-    file: Found
-    clips: list[Clip]  # what the file held before, a clip for each character
-
-
-@dataclass
-class Known:
-    folders: list[Folder] = field(default_factory=list)
-    clips: list[Clip] = field(default_factory=list)
-    refusals: list[Refusal] = field(default_factory=list)
+    file: Source
+    clips: Held  # what the index has of it
 
 
 @dataclass
 class Plan:
-    folders: list[str] = field(default_factory=list)  # to be indexed whole
-    reachable: dict[int, bool] = field(default_factory=dict)  # by folder id
-    offline: list[str] = field(default_factory=list)
+    roots: list[str] = field(default_factory=list)  # to be indexed whole
     read: list[Job] = field(default_factory=list)
-    moved: list[Job] = field(default_factory=list)  # known content at another path, or back again
-    touched: list[Job] = field(default_factory=list)  # the same content with another time
+    moved: list[Job] = field(default_factory=list)  # known content at another path
+    perhaps_copied: list[Clip] = field(default_factory=list)  # of those, the ones whose old folder may be unplugged
+    touched: list[Job] = field(default_factory=list)  # the same content with another stamp
     gone: list[Clip] = field(default_factory=list)
+    vacated: list[Clip] = field(default_factory=list)  # hidden already, and now seen to have no file of their name
+    offline: list[str] = field(default_factory=list)  # among the folders that were looked at
+    offline_elsewhere: list[str] = field(default_factory=list)
     stale_refusals: list[str] = field(default_factory=list)
-    skipped: dict[str, str] = field(default_factory=dict)
+    skipped: dict[str, str] = field(default_factory=dict)  # path to reason
     unchanged: int = 0
-
-
-def read_known(db: sqlite3.Connection) -> Known:
-    query = f"SELECT {path_sql('skipped')}, size, mtime, rig, reader, reason FROM skipped JOIN folders ON id = folder"
-    return Known(read_folders(db), read_clips(db), [Refusal(*row) for row in db.execute(query)])
-
-
-def prefixes(folders: Sequence[str]) -> tuple[str, ...]:
-    """For `key(path).startswith`: whether a path lies below one of the folders."""
-    return tuple(key(folder).rstrip(os.sep) + os.sep for folder in folders)
-
-
-def resolve(path: Path | str) -> str:
-    """A path as the catalog spells it: absolute, with links resolved in its folder but not in a file's own name."""
-    path = Path(path).expanduser()
-    return str(path.resolve() if path.is_dir() or path.name in ("", "..") else path.parent.resolve() / path.name)
 
 
 def make_plan(known: Known, paths: Sequence[str], corrections: Corrections, walk: Walk) -> Plan:
     """`paths` are resolved files and folders; none means everything known."""
-    plan, listing = Plan(), Listing()
-    files = _look(known, paths, plan, listing, walk)
-    plan.skipped = {path: reason for path, reason in listing.unreadable.items() if reason}
-    found = {key(file.path): file for file in listing.files}
-    below, hidden = prefixes(plan.folders), prefixes([*plan.offline, *listing.unreadable])
-    unreadable = set(map(key, listing.unreadable))
+    survey = make_survey(known, paths, walk)
+    plan = Plan(roots=survey.listed)
+    plan.skipped = {path: reason for path, reason in survey.listing.unreadable.items() if reason}
+    files = dict(survey.files)  # those that are not yet accounted for
+    _pass_over_refused(plan, known, survey, files, corrections)
 
-    def has_vanished(path: str) -> bool:
-        seen = path.startswith(below) or path in files
-        return seen and path not in found and not path.startswith(hidden) and path not in unreadable
-
-    for refusal in known.refusals:
-        path = key(refusal.path)
-        if (
-            path in found
-            and found[path][1:] == refusal[1:3]
-            and refusal.reader == reader_stamp(refusal.rig, corrections)
-        ):
-            plan.skipped[refusal.path] = refusal.reason
-            del found[path]
-            unreadable.add(path)
-        elif path in found or has_vanished(path):
-            plan.stale_refusals.append(refusal.path)
-
-    held: dict[tuple[str, str, int], list[Clip]] = {}  # the clips of each file
+    held: dict[str, Held] = defaultdict(list)  # likewise
     for clip in known.clips:
-        held.setdefault((key(clip.path), clip.digest, clip.missing), []).append(clip)
-    loose = []  # files whose content may now be elsewhere
-    for (path, _, missing), clips in held.items():
-        file = found.get(path)
-        if not missing and file and (file.size, file.mtime) == (clips[0].size, clips[0].mtime):
-            _keep(plan, Job(found.pop(path), clips), corrections, None)
-        else:
-            loose.append(clips)
-    left = _follow(plan, list(found.values()), loose, corrections)
-    plan.gone += [clip for clips in left for clip in clips if not clip.missing and has_vanished(key(clip.path))]
+        if not clip.missing:
+            held[key(clip.path)].append(clip)
+    kept = [Job(file, held[path]) for path, file in files.items() if path in held and _is_as_seen(file, held[path][0])]
+    for job in kept:
+        del files[key(job.file.path)], held[key(job.file.path)]
+    digest_of = cache(_digest_if_readable)
+    if paths:
+        files |= _look_further(known, survey, files, held, digest_of, walk)
+    for job in list(_match_by_content(files, held, survey, digest_of)):
+        (plan.touched if job.file.path == job.clips[0].path else plan.moved).append(job)
+        del files[key(job.file.path)], held[key(job.clips[0].path)]
+
+    plan.perhaps_copied = _from_unplugged(known, survey, plan.moved)
+    plan.read = [job for job in kept + plan.touched + plan.moved if not _is_read(job.clips, corrections)]
+    plan.unchanged = sum(len(job.clips) for job in kept + plan.touched if _is_read(job.clips, corrections))
+    emptied = _emptied_folders(known, kept + plan.touched)
+    for path, file in files.items():
+        plan.read.append(Job(file, [] if path.startswith(emptied) else held.pop(path, [])))
     plan.read.sort(key=lambda job: job.file.path)
+    _account_for_absent(plan, known, survey, held)
     return plan
 
 
-def _look(known: Known, paths: Sequence[str], plan: Plan, listing: Listing, walk: Walk) -> set[str]:
-    """List the disk. Returns the single files that were looked for."""
-    singles = {folder.id: folder for folder in known.folders if not folder.whole}
-    if paths:
-        roots = {key(folder.path) for folder in known.folders if folder.whole}
-        tops = [path for path in paths if key(path) in roots or Path(path).is_dir()]
-        files = [path for path in paths if path not in tops]
-        if absent := [path for path in files if not Path(path).is_file()]:
-            raise MocapError(f"{absent[0]}: no such file or folder; check the path")
-    else:
-        tops = [folder.path for folder in known.folders if folder.whole]
-        files = [clip.path for clip in known.clips if clip.folder in singles and clip.missing != FORGOTTEN]
-        files += [refusal.path for refusal in known.refusals if not key(refusal.path).startswith(prefixes(tops))]
-    filled = {clip.folder for clip in known.clips if not clip.missing}
-    for folder in known.folders:
-        if not paths or prefixes([folder.path])[0].startswith(prefixes(tops)):
-            plan.reachable[folder.id] = not (folder.id in filled and is_unplugged(folder.path))
-            plan.offline += [] if plan.reachable[folder.id] else [folder.path]
-    for top in sorted(set(tops)):
-        if not key(top).startswith(prefixes(plan.folders)) and top not in plan.offline:
-            plan.folders.append(top)
-            listing.add(walk(top))
-    for path in files:
-        try:
-            status = Path(path).stat()
-            listing.files.append(Found(path, status.st_size, status.st_mtime_ns))
-        except FileNotFoundError:
-            continue
-        except OSError as error:
-            listing.unreadable[path] = f"cannot be read: {error.strerror}"
-    for file in [file for file in listing.files if not file.path.isascii() and not _is_text(file.path)]:
-        listing.files.remove(file)
-        listing.unreadable[file.path.encode(errors="replace").decode()] = "its name is not valid Unicode; rename it"
-    return set(map(key, files))
+def _pass_over_refused(
+    plan: Plan, known: Known, survey: Survey, files: dict[str, Source], corrections: Corrections
+) -> None:
+    """Take out of `files` those that were skipped before, and would be again."""
+    for refusal in known.refusals:
+        file = files.get(key(refusal.path))
+        is_same = file is not None and (file.size, file.stamp) == (refusal.size, refusal.stamp)
+        if is_same and refusal.reader == reader_stamp(refusal.rig, corrections):
+            plan.skipped[refusal.path] = refusal.reason
+            del files[key(refusal.path)]
+        elif file or survey.has_vanished(refusal.path):
+            plan.stale_refusals.append(refusal.path)
 
 
-def _is_text(path: str) -> bool:
-    return path.encode(errors="ignore").decode() == path
+def _is_as_seen(file: Source, clip: Clip) -> bool:
+    return (file.size, file.stamp) == (clip.size, clip.stamp)
 
 
-def _keep(plan: Plan, job: Job, corrections: Corrections, noted: list[Job] | None) -> None:
-    """The content is known, so the file is read again only if the reader or the rig's correction has changed."""
-    first = job.clips[0]
-    if noted is not None:
-        noted.append(job)
-    if first.reader != reader_stamp(first.rig, corrections):
-        plan.read.append(job)
-    elif noted is not plan.moved:
-        plan.unchanged += len(job.clips)
+def _is_read(clips: Held, corrections: Corrections) -> bool:
+    """Whether the stored poses are what reading the same content would give now."""
+    return all(clip.shard and clip.reader == reader_stamp(clip.rig, corrections) for clip in clips)
 
 
-def _follow(plan: Plan, files: list[Found], loose: list[list[Clip]], corrections: Corrections) -> list[list[Clip]]:
-    """Match new and changed files to known clips, by content first and path second. Returns the unmatched clips."""
-    sizes = {clips[0].size for clips in loose}
-    digests = {}
-    for file in files:
+def _digest_if_readable(path: str) -> str:
+    with suppress(OSError):
+        return source_digest(path)
+    return ""
+
+
+def _look_further(
+    known: Known,
+    survey: Survey,
+    files: dict[str, Source],
+    held: dict[str, Held],
+    digest_of: Callable[[str], str],
+    walk: Walk,
+) -> dict[str, Source]:
+    """Files beyond the survey that hold labelled content which has left its path.
+
+    Without them, a file that was renamed to make room for another would seem to have been overwritten by it.
+    """
+    overwritten = [
+        clips[0]
+        for path, clips in held.items()
+        if path in files
+        and any(clip.id in known.labelled for clip in clips)
+        and digest_of(files[path].path) != clips[0].digest
+    ]
+    if not overwritten:
+        return {}
+    sizes = {clip.size for clip in overwritten}
+    digests = {clip.digest for clip in overwritten}
+    beside = {str(PurePath(clip.path).parent) for clip in overwritten}
+    places = [*known.roots, *(folder for folder in beside if not any(is_within(folder, root) for root in known.roots))]
+    further = {}
+    for file in (file for place in places for file in walk(place).files if file.size in sizes):
+        path = key(file.path)
+        is_known = path in survey.files or (path in held and _is_as_seen(file, held[path][0]))
+        if not is_known and is_unicode(path) and digest_of(file.path) in digests:
+            further[path] = file
+    return further
+
+
+def _match_by_content(
+    files: dict[str, Source], held: dict[str, Held], survey: Survey, digest_of: Callable[[str], str]
+) -> Iterator[Job]:
+    """The files that hold known content which is nowhere else accounted for, each with the clips of that content."""
+    sizes = {clips[0].size for clips in held.values()}
+    copies: dict[str, list[Source]] = defaultdict(list)
+    for file in files.values():
         if file.size in sizes:
-            with suppress(OSError):
-                digests[file.path] = file_digest(file.path)
-    changed = {key(file.path) for file in files}
-    free = dict(enumerate(sorted(loose, key=lambda clips: clips[0].missing)))
-    by_digest: dict[str, list[int]] = {}
-    by_path: dict[str, list[int]] = {}
-    for number, clips in free.items():
-        by_digest.setdefault(clips[0].digest, []).append(number)
-        by_path.setdefault(key(clips[0].path), []).append(number)
+            copies[digest_of(file.path)].append(file)
+    loose: dict[str, list[Held]] = defaultdict(list)
+    for path, clips in held.items():
+        first = clips[0]
+        if first.digest in copies and (path in files or survey.has_vanished(path) or not is_unchanged(first)):
+            loose[first.digest].append(clips)
+    for digest, owners in loose.items():
+        yield from _pair_copies(copies[digest], owners)
 
-    def has_left(clip: Clip) -> bool:
-        return bool(clip.missing) or key(clip.path) in changed or not Path(clip.path).exists()
 
-    for in_place in (True, False):
-        unmatched = []
-        for file in files:
-            same = (n for n in by_digest.get(digests.get(file.path, ""), []) if n in free)
-            match = next(
-                (n for n in same if (free[n][0].path == file.path if in_place else has_left(free[n][0]))), None
-            )
-            if match is None:
-                unmatched.append(file)
-                continue
-            job = Job(file, free.pop(match))
-            _keep(plan, job, corrections, plan.touched if in_place and not job.clips[0].missing else plan.moved)
-        files = unmatched
-    for file in files:
-        match = next((n for n in by_path.get(key(file.path), []) if n in free), None)
-        plan.read.append(Job(file, [] if match is None else free.pop(match)))
-    # What is left at a path that other content has moved to is gone as well.
-    plan.gone = [clip for clips in free.values() for clip in clips if not clip.missing and key(clip.path) in changed]
-    return list(free.values())
+def _tail(depth: int, file: Source) -> Hashable:
+    return PurePath(fold(file.path)).parts[-depth:]
+
+
+def _pair_copies(files: list[Source], owners: list[Held]) -> Iterator[Job]:
+    """Pair files and clips that all have one content. The name decides, with as many of its folders as agree; failing
+    that, the disk's own number for the file; and failing that, the order of the alphabet."""
+    deepest = max(len(PurePath(file.path).parts) for file in files)
+    clues: list[Callable[[Source], Hashable]] = [
+        lambda file: file.path,
+        *(partial(_tail, depth) for depth in range(deepest, 0, -1)),
+        lambda file: identity(file.stamp),
+        lambda file: None,
+    ]
+    left = sorted(files)
+    free = {Source(clips[0].path, clips[0].size, clips[0].stamp): clips for clips in owners}
+    for clue in clues:
+        waiting: dict[Hashable, list[Source]] = defaultdict(list)
+        for former in sorted(free, reverse=True):
+            waiting[clue(former)].append(former)
+        unpaired = []
+        for file in left:
+            if formers := waiting.get(clue(file)):
+                yield Job(file, free.pop(formers.pop()))
+            else:
+                unpaired.append(file)
+        left = unpaired
+
+
+def _from_unplugged(known: Known, survey: Survey, moved: list[Job]) -> list[Clip]:
+    left = {job.clips[0].folder for job in moved}
+    unplugged = [folder.path for folder in known.folders if folder.id in left and is_unplugged(folder.path)]
+    below = prefixes([*unplugged, *known.offline, *survey.listing.empty])
+    return [clip for job in moved for clip in job.clips if key(clip.path).startswith(below)]
+
+
+def _emptied_folders(known: Known, in_place: list[Job]) -> tuple[str, ...]:
+    """The prefixes of the offline folders to which no file has come back. They were not unplugged but emptied, so
+    what is in them now is new, whatever its name."""
+    returned = [key(job.file.path) for job in in_place if job.clips[0].offline]
+    return tuple(prefix for prefix in prefixes(known.offline) if not any(path.startswith(prefix) for path in returned))
+
+
+def _account_for_absent(plan: Plan, known: Known, survey: Survey, held: dict[str, Held]) -> None:
+    """The `held` clips were matched with no file: each is gone, offline, or beyond the survey."""
+    taken = {key(job.file.path) for job in plan.moved + plan.read}
+    empty = dict(zip(prefixes(survey.listing.empty), survey.listing.empty, strict=True))
+    offline = {folder for folder in survey.unplugged if any(is_within(path, folder) for path in held)}
+    for path, clips in held.items():
+        if path in taken:
+            plan.gone += clips
+        elif survey.has_vanished(path):
+            if mount_point := next((folder for prefix, folder in empty.items() if path.startswith(prefix)), None):
+                offline.add(mount_point)
+            else:
+                plan.gone += clips
+    plan.offline = sorted(offline)
+    seen = [job.file.path for job in plan.read + plan.touched]
+    plan.offline_elsewhere = [
+        folder
+        for folder in known.offline
+        if not any(is_within(folder, top) for top in survey.tops) and not any(is_within(path, folder) for path in seen)
+    ]
+    claimants = (clip for clip in known.clips if clip.presence in (Presence.CHANGED, Presence.FORGOTTEN))
+    plan.vacated = [clip for clip in claimants if survey.has_vanished(clip.path)]

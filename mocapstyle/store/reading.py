@@ -6,51 +6,53 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from mocapstyle.errors import CorrectionError, MocapError
+from mocapstyle.errors import CorrectionError, FileError
+from mocapstyle.loading import LoadedClip, load_clips
 from mocapstyle.models.device import cores
 from mocapstyle.models.embed import Draft, motion_to_draft
 from mocapstyle.models.model import Model
 from mocapstyle.parallel import process_pool, submit_ahead
 from mocapstyle.rig.corrections import Corrections
-from mocapstyle.rig.load import Character, read_take, take_to_characters
-from mocapstyle.store.files import file_digest
-from mocapstyle.store.walk import Found
+from mocapstyle.store.sources import Source, look_at, source_digest
 
 BYTES_AHEAD = 512 * 2**20  # of files being read at once
-HEAVY_BYTES = 4 * 2**20
+FILES_AHEAD = 16  # for each worker
+HEAVY_BYTES = 4 * 2**20  # the mean size of files at which reading them is more work than the network
 MAX_CPU_READERS = 6  # each process takes 150 MB
+FILES_WORTH_A_PROCESS = 2000  # shared between the workers, but at least
+MIN_FILES_FOR_PROCESSES = 100
 
 
 @dataclass(eq=False)
 class Reading:
-    file: Found
+    file: Source
     digest: str = ""
-    rig: str = ""
-    characters: list[Character] = field(default_factory=list)
+    clips: list[LoadedClip] = field(default_factory=list)
     reason: str = ""  # why the file is skipped
-    passing: bool = False  # the reason may not hold next time, so it is not remembered
+    rig: str = ""  # of a skipped file, if it is known
+    is_transient: bool = False  # the reason may not hold next time, so it is not remembered
 
 
-def read_file(file: Found, corrections: Corrections, model: Model) -> tuple[Reading, list[Draft]]:
-    reading, path = Reading(file), Path(file.path)
+def _skipped_for_now(file: Source, reason: str) -> tuple[Reading, list[Draft]]:
+    return Reading(file, reason=reason, is_transient=True), []
+
+
+def read_file(file: Source, corrections: Corrections, model: Model) -> tuple[Reading, list[Draft]]:
     try:
         try:
-            take = read_take(path, corrections)
-            reading.rig = take.skeleton.rig
-            reading.characters, reading.digest = take_to_characters(take, corrections), file_digest(path)
-        except MocapError as error:
-            reading.reason, reading.passing = str(error), isinstance(error, CorrectionError)
-        status = path.stat()
-        if (status.st_size, status.st_mtime_ns) != (file.size, file.mtime):
-            return Reading(file, reason="it changed while it was being read; index again", passing=True), []
-        return reading, [motion_to_draft(character.motion, model) for character in reading.characters]
+            reading = Reading(file, clips=load_clips(Path(file.path), corrections), digest=source_digest(file.path))
+        except FileError as error:
+            reading = Reading(file, reason=str(error), rig=error.rig, is_transient=isinstance(error, CorrectionError))
+        if look_at(file.path) != file:
+            return _skipped_for_now(file, "it changed while it was being read; index again")
+        return reading, [motion_to_draft(clip.motion, model) for clip in reading.clips]
     except OSError as error:
-        return Reading(file, reason=f"cannot be read: {error.strerror}", passing=True), []
+        return _skipped_for_now(file, f"cannot be read: {error.strerror}")
     except Exception as error:
-        return Reading(file, reason=f"mocapstyle failed on it ({error!r}); please report this", passing=True), []
+        return _skipped_for_now(file, f"mocapstyle failed on it ({error!r}); please report this")
 
 
-def _readers(files: Sequence[Found], device: str) -> int:
+def _readers(files: Sequence[Source], device: str) -> int:
     """On a CPU the network needs most of the cores, unless the files are so large that reading is the greater task."""
     if device != "cpu":
         return cores()
@@ -60,36 +62,31 @@ def _readers(files: Sequence[Found], device: str) -> int:
 
 def uses_processes(files: int, workers: int) -> bool:
     """Threads start at once, but share one interpreter. With many cores or files, processes soon repay their start."""
-    return workers > 1 and files >= max(2000 / workers, 100)
+    return workers > 1 and files >= max(FILES_WORTH_A_PROCESS / workers, MIN_FILES_FOR_PROCESSES)
 
 
 def read_files(
-    files: Sequence[Found], corrections: Corrections, model: Model, workers: int | None, device: str
+    files: Sequence[Source], corrections: Corrections, model: Model, workers: int | None, device: str
 ) -> Generator[tuple[Reading, list[Draft]], None, None]:
     """A result for each file, in order. Without `workers`, they are as many as suit the network's `device`."""
     workers = workers or _readers(files, device)
     work = partial(read_file, corrections=corrections, model=model)
     in_processes = uses_processes(len(files), workers)
-    least = BYTES_AHEAD / (16 * workers)
-    done, suspect = 0, False
+    least_bytes = BYTES_AHEAD / (FILES_AHEAD * workers)
+    done = 0
+    is_suspect = False  # after a worker has died, the next file is tried alone, to learn whether it is the cause
     while done < len(files):
-        # After a worker has died, the next file is tried alone, to learn whether it is the cause.
-        pool: Executor = process_pool(1 if suspect else workers) if in_processes else ThreadPoolExecutor(workers)
+        pool: Executor = process_pool(1 if is_suspect else workers) if in_processes else ThreadPoolExecutor(workers)
         try:
-            batch = files[done : done + 1] if suspect else files[done:]
-            for _, future in submit_ahead(pool, work, batch, BYTES_AHEAD, lambda file: max(file.size, least)):
+            batch = files[done : done + 1] if is_suspect else files[done:]
+            for _, future in submit_ahead(pool, work, batch, BYTES_AHEAD, lambda file: max(file.size, least_bytes)):
                 yield future.result()
                 done += 1
-            suspect = False
+            is_suspect = False
         except BrokenExecutor:
-            if suspect:
-                yield (
-                    Reading(
-                        files[done], reason="the process reading it died, perhaps for lack of memory", passing=True
-                    ),
-                    [],
-                )
+            if is_suspect:
+                yield _skipped_for_now(files[done], "the process reading it died, perhaps for lack of memory")
                 done += 1
-            suspect = not suspect
+            is_suspect = not is_suspect
         finally:
             pool.shutdown()

@@ -8,7 +8,8 @@ import xxhash
 
 from mocapstyle.results import IndexReport, Skipped
 from mocapstyle.rig.corrections import Corrections, reader_stamp
-from mocapstyle.store.catalog import read_settings, set_setting
+from mocapstyle.store.folders import read_refusals
+from mocapstyle.store.state import State, read_state, update_state
 from mocapstyle.store.walk import Listing, Walk
 
 
@@ -19,24 +20,25 @@ def listing_digest(folders: Sequence[str], corrections: Corrections, walk: Walk)
         listing.add(walk(folder))
     if listing.unreadable or not listing.files:
         return None
-    files = "".join([f"{path}\0{size} {time}\0" for path, size, time in listing.files])
-    return xxhash.xxh3_128_hexdigest(
-        f"{folders} {reader_stamp('', {})} {corrections} {files}".encode(errors="backslashreplace")
-    )
+    files = "".join([f"{path}\0{size} {stamp}\0" for path, size, stamp in listing.files])
+    everything = f"{folders} {reader_stamp('', {})} {corrections} {files}"
+    return xxhash.xxh3_128_hexdigest(everything.encode(errors="backslashreplace"))
 
 
 def note_settled(db: sqlite3.Connection, digest: str, report: IndexReport) -> None:
-    remembered = {reason for (reason,) in db.execute("SELECT DISTINCT reason FROM skipped")}
+    """Unless the next run may go otherwise: a folder is offline, or a file was skipped for a reason that may pass."""
+    remembered = {refusal.reason for refusal in read_refusals(db)}
     if not report.offline and all(each.reason in remembered for each in report.skipped):
-        clips, skipped = (
-            report.added + report.updated + report.unchanged,
-            [(each.path, each.reason) for each in report.skipped],
-        )
-        set_setting(db, "settled", json.dumps([digest, read_settings(db)["generation"], clips, skipped]))
+        clips = report.added + report.updated + report.unchanged
+        skipped = [(each.path, each.reason) for each in report.skipped]
+        update_state(db, settled=json.dumps([digest, read_state(db).generation, clips, skipped]))
 
 
-def settled_report(settings: dict[str, int | str], digest: str) -> IndexReport | None:
-    noted, generation, clips, skipped = json.loads(str(settings.get("settled", "[0, 0, 0, 0]")))
-    if (noted, generation) != (digest, settings["generation"]):
+def settled_report(state: State, digest: str) -> IndexReport | None:
+    """What `index` would report, if neither the folders nor the index have changed since the note was made."""
+    if not state.settled:
+        return None
+    noted, generation, clips, skipped = json.loads(state.settled)
+    if (noted, generation) != (digest, state.generation):
         return None
     return IndexReport(unchanged=clips, skipped=[Skipped(*each) for each in skipped])

@@ -5,37 +5,51 @@ from contextlib import suppress
 from pathlib import Path
 
 from mocapstyle.parallel import groups
-from mocapstyle.store.catalog import Catalog, advance, read_settings, set_setting
+from mocapstyle.store.catalog import Catalog
+from mocapstyle.store.clips import Shard, read_shards
 from mocapstyle.store.ingest import BATCH_FILES, BATCH_FRAMES, Writer
 from mocapstyle.store.layout import Layout
+from mocapstyle.store.shards import is_of_format_1
+from mocapstyle.store.state import new_generation, read_state, update_state
 
 MAX_SMALL_SHARDS = 8
+SMALL_SHARD = 0.25  # of a batch
 MAX_WASTE = 0.25  # of a shard's frames
 
 
-def switch_model(writer: Writer, encoder: str) -> None:
-    """Embed every shard with the writer's model, skipping those already done, then switch in one commit."""
+def embed_missing(writer: Writer) -> None:
+    """Give every shard vectors from the writer's model, skipping those that have them."""
     with writer.catalog.reading() as db:
-        if read_settings(db).get("vectors") == writer.model.id:
+        shards = read_shards(db)
+    if lacking := [shard for shard in shards if not writer.layout.vectors(shard.name, writer.model.id).exists()]:
+        writer.embed_again(lacking)
+
+
+def switch_model(writer: Writer, encoder: str) -> None:
+    """Embed every shard with the writer's model, then switch in one commit."""
+    with writer.catalog.reading() as db:
+        if read_state(db).vectors == writer.model.id:
             return
-        shards = [row[0] for row in db.execute("SELECT id FROM shards ORDER BY id")]
-    if shards := [shard for shard in shards if not writer.shards.layout.vectors(shard, writer.model.id).exists()]:
-        writer.embed_again(shards)
+    embed_missing(writer)
     with writer.catalog.writing() as db:
-        set_setting(db, "encoder", encoder)
-        set_setting(db, "vectors", writer.model.id)
-        advance(db)
+        update_state(db, encoder=encoder, vectors=writer.model.id)
+        new_generation(db)
+
+
+def _share_of_batch(shard: Shard) -> float:
+    return max(shard.used_frames / BATCH_FRAMES, shard.clips / BATCH_FILES)
 
 
 def reclaim(writer: Writer) -> None:
-    """Rewrite the shards that are mostly replaced clips, and join small ones when there are many."""
+    """Rewrite the shards that are mostly replaced clips or in an earlier format, and join small ones if many."""
     with writer.catalog.reading() as db:
-        query = "SELECT shards.id, shards.frames, total(length), count(length) FROM shards"
-        shards = db.execute(query + " LEFT JOIN clips ON shard = shards.id GROUP BY shards.id").fetchall()
-    fill = {shard: max(used / BATCH_FRAMES, clips / BATCH_FILES) for shard, _, used, clips in shards}
-    wasteful = {shard for shard, frames, used, _ in shards if used < (1 - MAX_WASTE) * frames}
-    small = {shard for shard in fill if fill[shard] < 0.25}
-    for group in groups(sorted(wasteful | small if len(small) > MAX_SMALL_SHARDS else wasteful), 1, fill.__getitem__):
+        shards = read_shards(db)
+    due = {shard for shard in shards if shard.used_frames < (1 - MAX_WASTE) * shard.frames}
+    due |= {shard for shard in shards if is_of_format_1(shard.name)}
+    small = {shard for shard in shards if _share_of_batch(shard) < SMALL_SHARD}
+    if len(small) > MAX_SMALL_SHARDS:
+        due |= small
+    for group in groups(sorted(due), 1, _share_of_batch):
         writer.merge(group)
 
 
@@ -43,11 +57,10 @@ def sweep(catalog: Catalog, derived: Iterable[Path]) -> None:
     """Delete the files that the catalog no longer refers to. One that Windows holds open goes next time."""
     layout = Layout(catalog.folder)
     with catalog.reading() as db:
-        settings = read_settings(db)
-        shards = [row[0] for row in db.execute("SELECT id FROM shards")]
-    encoders = [str(settings.get(name, "")) for name in ("encoder", "wanted")]
-    needed = {*derived, *map(layout.poses, shards), *map(layout.model, encoders)}
-    needed |= {layout.vectors(shard, str(settings["vectors"])) for shard in shards}
+        state = read_state(db)
+        names = [shard.name for shard in read_shards(db)]
+    needed = {*derived, *map(layout.poses, names), *map(layout.model, state.encoders)}
+    needed |= {layout.vectors(name, state.vectors) for name in names}
     for path in layout.files():
         if path not in needed:
             with suppress(OSError):

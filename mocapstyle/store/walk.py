@@ -1,61 +1,80 @@
-"""Find the BVH files under a folder."""
+"""Find the animation files under a folder."""
 
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
+from mocapstyle.formats import is_animation
+from mocapstyle.store.sources import Source, look_at
 
-class Found(NamedTuple):
-    path: str
-    size: int
-    mtime: int
+# Recycle bins and snapshots of Windows, macOS, Linux, file servers and sync tools. They hold deleted and old files.
+_IS_BIN = re.compile(
+    r"\$recycle\.bin|recycler|system volume information|\.trash(es|-\d+)?|[#@.]recycle|network trash folder"
+    r"|[#.~]snapshots?|@recently-snapshot|\.zfs|@eadir|\.stversions|\.dropbox\.cache",
+    re.IGNORECASE,
+).fullmatch
 
 
 @dataclass
 class Listing:
-    files: list[Found] = field(default_factory=list)
+    files: list[Source] = field(default_factory=list)
     unreadable: dict[str, str] = field(default_factory=dict)  # path to reason; nothing is known about what is below
+    empty: list[str] = field(default_factory=list)  # folders, any of which may be a mount point with nothing mounted
 
     def add(self, other: "Listing") -> None:
         self.files += other.files
         self.unreadable |= other.unreadable
+        self.empty += other.empty
 
 
 Walk = Callable[[str], Listing]
 
 
-def is_bvh(name: str) -> bool:
-    return name[-4:].lower() == ".bvh" and not name.startswith("._")  # macOS leaves ._ files on other systems' disks
+def _is_wanted(name: str) -> bool:
+    return is_animation(name) and not name.startswith("._")  # macOS leaves ._ files on other systems' disks
+
+
+def _is_empty(entries: list[os.DirEntry[str]]) -> bool:
+    return all(entry.name.startswith(".") for entry in entries)
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    with os.scandir(folder) as scan:
+        return list(scan)
 
 
 def walk(top: str) -> Listing:
-    """All that is below `top`. Links are followed, last, and no folder is entered twice."""
+    """All that is below `top`, except in recycle bins. Links are followed, last, and no folder is entered twice."""
+    listing = Listing()
+    pending = [top]
     links: list[str] = []
-    listing, pending, seen = Listing(), [top], set()
+    seen = set()
     while pending or links:
         folder = pending.pop() if pending else links.pop()
         if (real := os.path.realpath(folder)) in seen:
             continue
         seen.add(real)
         try:
-            with os.scandir(folder) as scan:
-                entries = list(scan)
+            entries = _entries(folder)
         except OSError as error:
             listing.unreadable[folder] = f"cannot list the folder: {error.strerror}"
             continue
+        if _is_empty(entries):
+            listing.empty.append(folder)
         for entry in entries:
             try:
                 if entry.is_dir():
-                    (links if entry.is_symlink() else pending).append(entry.path)
-                elif is_bvh(entry.name):
-                    status = entry.stat()
+                    if not _IS_BIN(entry.name):
+                        (links if entry.is_symlink() else pending).append(entry.path)
+                elif _is_wanted(entry.name):
+                    file = look_at(entry.path)
                     if entry.is_file():
-                        listing.files.append(Found(entry.path, status.st_size, status.st_mtime_ns))
+                        listing.files.append(file)
                 elif entry.is_symlink():
-                    entry.stat()
+                    entry.stat()  # a broken link may lead to a folder that is not mounted
             except OSError as error:
-                listing.unreadable[entry.path] = f"cannot be read: {error.strerror}" if is_bvh(entry.name) else ""
+                listing.unreadable[entry.path] = f"cannot be read: {error.strerror}" if _is_wanted(entry.name) else ""
         links.sort(reverse=True)
     return listing
 
@@ -63,7 +82,6 @@ def walk(top: str) -> Listing:
 def is_unplugged(folder: str) -> bool:
     """Whether a folder is out of reach, or as empty as a mount point with nothing mounted."""
     try:
-        with os.scandir(folder) as scan:
-            return all(entry.name.startswith(".") for entry in scan)
+        return _is_empty(_entries(folder))
     except OSError:
         return True

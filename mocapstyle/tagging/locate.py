@@ -1,40 +1,48 @@
 """Find the file that a row of a table means."""
 
 import os
-import unicodedata
+import re
+from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+from contextlib import suppress
+from functools import cache, cached_property, partial
 from pathlib import Path, PureWindowsPath
+from typing import NamedTuple
 
-from mocapstyle.errors import MocapError
-from mocapstyle.results import Skipped
-from mocapstyle.store.catalog import Clip
-from mocapstyle.store.plan import resolve
-from mocapstyle.tagging.table import Row
+from mocapstyle.formats import is_animation, strip_suffix
+from mocapstyle.store.clips import Clip
+from mocapstyle.store.paths import fold, resolve, shared_tail
+from mocapstyle.store.sources import is_unchanged, source_digest
+from mocapstyle.tagging.rows import Row
 
-
-def _fold(text: str) -> str:
-    return unicodedata.normalize("NFC", text).casefold().removesuffix(".bvh")
+MAX_PATH = 4096
+_ANY_SUFFIX = re.compile(r"\.(?=\d*[A-Za-z])[A-Za-z0-9]{2,5}$")  # such as .c3d, but not the .001 of a second take
 
 
 class Locator:
-    """Tables get typed, and written on other systems: slashes, letter case and drive letters may all differ."""
+    """Tables get typed, and written on other systems: slashes, letter case, drives and suffixes may all differ."""
 
-    def __init__(self, base: Path, clips: Sequence[Clip] = ()) -> None:
-        self.base, self.clips = base, clips
+    def __init__(self, base: Path, clips: Sequence[Clip] = (), roots: Sequence[str] = ()) -> None:
+        """Relative paths start at `base`. `clips` and `roots` are those of the index."""
+        self.base = base
+        self.clips = clips
+        self.roots = roots
         self._listings: dict[Path, dict[str, list[str]]] = {}
+        self._found: dict[str, str | None] = {}
 
     def find(self, written: str) -> str | None:
-        """The one file that fits, or None."""
+        """The one file that fits, or None. A sheet from the shoot may name a take by its raw data, as `walk.c3d`."""
+        if written not in self._found:
+            self._found[written] = self._find(written) or self._find(_ANY_SUFFIX.sub("", written))
+        return self._found[written]
+
+    def _find(self, written: str) -> str | None:
         path = PureWindowsPath(written)  # which knows both kinds of slash
         parts = path.parts[bool(path.anchor) :]
-        if not parts or "\0" in written or len(written) > 4096:
+        if not parts or "\0" in written or len(written) > MAX_PATH:
             return None
-        own = (
-            Path(written.replace("\\", "/")).expanduser()
-            if written.startswith("~/")
-            else Path(written.replace("\\", "/"))
-        )
+        own = Path(written.replace("\\", "/"))
+        own = own.expanduser() if written.startswith("~/") else own
         found = self._descend(Path(own.anchor), own.parts[1:]) if own.is_absolute() else None
         if found or not path.anchor:
             return found or self._descend(self.base, parts) or self._indexed(parts, whole=False)
@@ -42,55 +50,92 @@ class Locator:
             return None  # a folder of this machine, and the file is not in it
         # Another machine's path: its end may lie beside the table, or in an indexed folder.
         tails = (parts[skip:] for skip in range(len(parts)))
-        return next(
-            filter(None, (self._descend(self.base, tail) or self._indexed(tail, whole=True) for tail in tails)), None
-        )
+        matches = (self._descend(self.base, tail) or self._indexed(tail, whole=True) for tail in tails)
+        return next(filter(None, matches), None)
+
+    def _listing(self, folder: Path) -> dict[str, list[str]]:
+        """The folder's entries, by each folded name that may mean them."""
+        if folder not in self._listings:
+            self._listings[folder] = defaultdict(list)
+            for name in next((folders + files for _, folders, files in os.walk(folder)), []):
+                for spelling in {fold(name), fold(strip_suffix(name))}:
+                    self._listings[folder][spelling].append(name)
+        return self._listings[folder]
 
     def _descend(self, folder: Path, parts: Sequence[str]) -> str | None:
-        for part in parts:
-            if folder not in self._listings:
-                self._listings[folder] = {}
-                for name in next((dirs + files for _, dirs, files in os.walk(folder)), []):
-                    self._listings[folder].setdefault(_fold(name), []).append(name)
-            names = self._listings[folder].get(_fold(part), [])
+        for depth, part in enumerate(parts, start=1):
+            is_file = depth == len(parts)
+            names = [name for name in self._listing(folder).get(fold(part), []) if is_animation(name) == is_file]
             folder /= names[0] if len(names) == 1 else part
-        return resolve(folder) if os.path.isfile(folder) else None  # noqa: PTH113
+        return resolve(folder, self.roots) if is_animation(folder.name) and os.path.isfile(folder) else None  # noqa: PTH113
 
     @cached_property
     def _by_name(self) -> dict[str, list[Clip]]:
-        by_name: dict[str, list[Clip]] = {}
+        by_name = defaultdict(list)
         for clip in self.clips:
-            by_name.setdefault(_fold(clip.relative.rpartition("/")[2]), []).append(clip)
+            name = fold(clip.relative.rpartition("/")[2])
+            for spelling in {name, strip_suffix(name)}:
+                by_name[spelling].append(clip)
         return by_name
 
     def _indexed(self, parts: Sequence[str], whole: bool) -> str | None:
         """The only indexed file whose path ends so; with `whole`, the parts must cover its path within its folder."""
-        tail = _fold("/" + "/".join(parts))
+        folders = fold("".join(f"/{part}" for part in parts[:-1]))
         paths = {
             clip.path
-            for clip in self._by_name.get(_fold(parts[-1]), [])
-            if _fold(Path(clip.path).as_posix()).endswith(tail) and (not whole or len(parts) > clip.relative.count("/"))
+            for clip in self._by_name.get(fold(parts[-1]), [])
+            if fold(Path(clip.path).parent.as_posix()).endswith(folders)
+            and (not whole or len(parts) > clip.relative.count("/"))
         }
         return paths.pop() if len(paths) == 1 else None
 
 
-def locate_rows(rows: Sequence[Row], table: Path, clips: Sequence[Clip] = ()) -> tuple[list[Row], list[Skipped]]:
-    """The rows with their files' true paths, and the rows that match no file."""
-    locator, located, unmatched = Locator(table.resolve().parent, clips), [], []
-    copies: dict[str, list[str]] = {}
-    for clip in clips:
-        copies.setdefault(clip.digest, []).append(clip.path)
+class Located(NamedTuple):
+    row: Row
+    path: str | None
+    is_other_content: bool = False  # the file has the row's name, but is no longer what was exported
+
+    @property
+    def reason(self) -> str:
+        """Why there is no path."""
+        if self.row.digest:
+            return f"{self.row.where}: the file that was '{self.row.file}' is gone, or not in the index"
+        return f"{self.row.where}: '{self.row.file}' is not the name of exactly one file"
+
+
+def locate_rows(rows: Sequence[Row], locator: Locator) -> list[Located]:
+    """The file of each row that has something to say.
+
+    A row of an export finds its file by content. It falls back on the name only if no other row is about that file.
+    """
+    indexed = {clip.path: clip for clip in locator.clips}
+
+    @cache
+    def digest_at(path: str) -> str:
+        clip = indexed.get(path)
+        if clip and (clip.offline or is_unchanged(clip)):
+            return clip.digest
+        with suppress(OSError):
+            return source_digest(path)
+        return ""
+
+    copies = defaultdict(set)  # by digest, the paths that may hold it
+    for clip in locator.clips:
+        copies[clip.digest].add(clip.path)
+    exported = {row.digest for row in rows} - {""}
+    rows = [row for row in rows if row.has_labels or row.predictions]
     for row in rows:
-        path, same = locator.find(row.file), copies.get(row.digest.removeprefix("x"), [])
-        if path := same[0] if same and path not in same else path:
-            located.append(row._replace(file=path))
-        else:
-            unmatched.append(Skipped(row.file, f"{row.where}: '{row.file}' is not the name of exactly one file"))
-    if not located:
-        cause = (
-            f"{unmatched[0].reason}, and no other row fits; paths are absolute or start at the table"
-            if unmatched
-            else f"{table} has no labels"
-        )
-        raise MocapError(cause)
-    return located, unmatched
+        if row.digest and (path := locator.find(row.file)):
+            copies[digest_at(path)].add(path)
+
+    def locate(row: Row) -> Located:
+        named = locator.find(row.file)
+        if row.digest and (same := sorted(path for path in copies[row.digest] if digest_at(path) == row.digest)):
+            return Located(row, named if named in same else max(same, key=partial(shared_tail, row.file)))
+        if row.is_gone or not named:
+            return Located(row, None)
+        if not row.digest:
+            return Located(row, named)
+        return Located(row, None) if digest_at(named) in exported else Located(row, named, is_other_content=True)
+
+    return list(map(locate, rows))

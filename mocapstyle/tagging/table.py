@@ -1,92 +1,102 @@
-"""Labels from a CSV file as spreadsheets save it, or from the names of files and folders."""
+"""Labels from a table: a row for each clip or range, and a column for each kind of label."""
 
 import csv
-import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path, PurePosixPath
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
-from mocapstyle.errors import MocapError, UsageError
-from mocapstyle.store.labels import RESERVED
+from mocapstyle.errors import MocapError
+from mocapstyle.formats import is_animation
+from mocapstyle.store.edits import RESERVED
+from mocapstyle.tagging.header import Find, Header, find_header
+from mocapstyle.tagging.locate import Locator
+from mocapstyle.tagging.rows import Prediction, Row, tidy
+from mocapstyle.tagging.sheets import SEPARATORS, WORKBOOKS, Sheet, read_text, read_workbook, text_to_sheet
 
-MAX_BYTES = 64 * 2**20
-KEYWORDS, DIGEST, SOURCE = "#keywords", "#digest", " #source"  # columns of an export; a # marks what is not a label
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+# The columns of an export. A # marks what is not a label; the last three follow the name of a kind.
+KEYWORDS = "#keywords"
+DIGEST = "#digest"
+DURATION = "#duration"  # blank if the file was gone
+TAKE = "take"
+TAKE_BESIDE_KIND = "#take"  # in its place, if `take` is also a kind of label
+SOURCE = " #source"
+CONFIDENCE = " #confidence"
+EXPORTED = " #exported"  # the label as it was written, by which an edit shows
 
-
-class Row(NamedTuple):
-    file: str  # as written
-    labels: dict[str, str]
-    start: int | None = None
-    end: int | None = None
-    character: int = 0
-    where: str = ""  # for messages
-    keywords: tuple[str, ...] = ()
-    digest: str = ""  # of the file's content, which finds it wherever it has moved
-
-
-def tidy(text: str) -> str:
-    return " ".join(text.split())
-
-
-def to_cell(text: str) -> str:
-    """Text that a spreadsheet would run as a formula gets an apostrophe, which `from_cell` takes off again."""
-    return "'" + text if _FORMULA.match(text) else text
+_SAMPLE_CHARACTERS = 2**16  # by which the separator is chosen
+_RANGE_COLUMNS = (("in", "out"), ("frame in", "frame out"), ("in frame", "out frame"), ("start frame", "end frame"))
+Cells = dict[str, str]  # by the column's name
 
 
-def from_cell(cell: str) -> str:
-    cell = cell.strip()
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+class Table(NamedTuple):
+    columns: list[str]
+    records: list[tuple[str, Cells]]  # each with where it stands, for messages
 
 
-def read_text(path: Path) -> str:
-    if not path.is_file():
-        raise MocapError(f"{path}: no such file; check the path")
-    if path.stat().st_size > MAX_BYTES:
-        raise MocapError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MB; split it")
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise MocapError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8'") from None
-
-
-def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    return ((reader.line_num, cells) for row in reader if any(cells := list(map(from_cell, row))))
-
-
-def read_records(path: Path) -> tuple[list[str], list[tuple[int, dict[str, str]]]]:
-    """The column names, and each row with its line number. The header is the first row that has a `file` cell."""
+def _text_sheet(path: Path, find: Find) -> Iterator[tuple[Sheet, Header]]:
+    """With the separator that gives the best header, if any gives one."""
     text = read_text(path)
-    try:
-        headers = [
-            (len(cells) == 1, line, -len(cells), separator, cells)
-            for separator in ",;\t|"
-            for line, cells in _records(text[: 2**16], separator)
-            if "file" in map(str.lower, cells)
-        ]
-        if not headers:
-            raise MocapError(f"{path} has no column named 'file'; its header should be such as: file,style,performer")
-        _, first, _, separator, cells = min(headers)
-        records = [(line, row) for line, row in _records(text, separator) if line > first and row != cells]
-    except csv.Error as error:
-        raise MocapError(f"{path} is not a CSV file: {error}") from None
-    names = [tidy(cell).lower() for cell in cells]
+    headers = {}
+    errors = []
+    for separator in SEPARATORS:
+        try:
+            if header := find_header(text_to_sheet(text[:_SAMPLE_CHARACTERS], separator, str(path)), find):
+                headers[separator] = header
+        except MocapError as error:
+            errors.append(error)
+    if errors and not headers:
+        raise errors[0]
+    ranks = {
+        each: (len(header.line.cells) > 1, header.files, len(header.line.cells)) for each, header in headers.items()
+    }
+    if best := max(ranks, key=ranks.__getitem__, default=None):
+        yield text_to_sheet(text, best, str(path)), headers[best]
+
+
+def _column_names(sheet: Sheet, header: Header) -> list[str]:
+    names = [tidy(cell).lower() for cell in header.line.cells]
+    names = ["#file" if name == "file" else name for name in names]
+    names += [""] * (header.file_column + 1 - len(names))
+    names[header.file_column] = "file"
     if twice := [name for name in names if name and names.count(name) > 1]:
-        raise MocapError(f"{path}, line {first}: two columns are named {twice[0]!r}; rename one")
+        raise MocapError(f"{sheet.name}, line {header.line.number}: two columns are named {twice[0]!r}; rename one")
+    spaced = [re.sub(r"[_-]", " ", name) for name in names]
+    for first, last in _RANGE_COLUMNS:
+        if first in spaced and last in spaced and "start" not in names and "end" not in names:
+            names[spaced.index(first)] = "start"
+            names[spaced.index(last)] = "end"
+    return names
+
+
+def _has_swallowed_rows(cell: str, separator: str, column: int, find: Find) -> bool:
+    """Whether a cell of several lines holds what was meant as further rows."""
+    rows = [line.split(separator) for line in cell.splitlines()[1:] if separator in line]
+    return any(len(row) > column and (is_animation(row[column].strip()) or find(row[column].strip())) for row in rows)
+
+
+def _read_records(sheet: Sheet, header: Header, find: Find) -> Table:
+    names = _column_names(sheet, header)
     width = max(number for number, name in enumerate(names, start=1) if name)
-    for line, row in records:
-        if any(row[width:]):
+    records = []
+    for line in sheet.lines:
+        if line.number <= header.line.number or line.cells == header.line.cells:
+            continue
+        where = f"{sheet.name}, line {line.number}"
+        cells = dict(zip(names, line.cells, strict=False))
+        if sheet.separator and any(line.cells[width:]):
             raise MocapError(
-                f"{path}, line {line}: more cells than the header has columns; quote any cell that holds {separator!r}"
+                f"{where}: more cells than the header has columns; quote any that holds {sheet.separator!r}"
             )
-        if any("\n" in cell and ".bvh" in cell.lower() for cell in row):
-            raise MocapError(f"{path}, line {line}: a quotation mark above was never closed")
-    return [name for name in names if name], [(line, dict(zip(names, row, strict=False))) for line, row in records]
+        if sheet.separator and not cells.get(DIGEST):
+            long_cells = (cell for cell in line.cells if "\n" in cell or "\r" in cell)
+            if any(_has_swallowed_rows(cell, sheet.separator, header.file_column, find) for cell in long_cells):
+                raise MocapError(f"{where}: a quotation mark above was never closed")
+        records.append((where, cells))
+    return Table([name for name in names if name], records)
 
 
-def whole_number(cells: dict[str, str], column: str, where: str) -> int | None:
+def _whole_number(cells: Cells, column: str, where: str) -> int | None:
     if not (cell := cells.get(column, "")):
         return None
     if not (number := re.fullmatch(r"\+?([0-9]{1,9})(?:[.,]0{1,2})?", cell)):
@@ -94,53 +104,83 @@ def whole_number(cells: dict[str, str], column: str, where: str) -> int | None:
     return int(number[1])
 
 
-def read_table(path: Path, kinds: Sequence[str] | None = None) -> list[Row]:
-    names, records = read_records(path)
-    present = [name for name in names if name not in RESERVED and "#" not in name]
+def _take_column(columns: list[str]) -> str | None:
+    """In an export. In other tables `take` is a kind of label, unless the row's file has a take of that name."""
+    if TAKE_BESIDE_KIND in columns:
+        return TAKE_BESIDE_KIND
+    return TAKE if TAKE in columns and DIGEST in columns and TAKE + SOURCE not in columns else None
+
+
+def _label_columns(columns: list[str]) -> list[str]:
+    return [name for name in columns if name not in (*RESERVED, _take_column(columns)) and "#" not in name]
+
+
+def _record_to_row(where: str, cells: Cells, columns: list[str], kinds: Sequence[str]) -> Row:
+    """A label is the user's, unless it is a prediction that stands as it was exported."""
+    labels = {}
+    is_edited = {}
+    predictions = {}
+    for kind in kinds:
+        if not (label := tidy(cells.get(kind, ""))):
+            continue
+        if kind + EXPORTED in columns:
+            is_edited[kind] = label != tidy(cells.get(kind + EXPORTED, ""))
+        if is_edited.get(kind) or cells.get(kind + SOURCE, "").lower() in ("", "user"):
+            labels[kind] = label
+        elif kind not in is_edited:
+            predictions[kind] = Prediction(label, cells.get(kind + CONFIDENCE, ""))
+    words = next(csv.reader([tidy(cells.get(KEYWORDS, ""))], skipinitialspace=True))
+    take_column = _take_column(columns)
+    return Row(
+        cells.get("file", ""),
+        labels,
+        _whole_number(cells, "start", where),
+        _whole_number(cells, "end", where),
+        _whole_number(cells, "character", where) or 0,
+        where,
+        keywords=tuple(filter(None, map(tidy, words))),
+        take=cells.get(take_column, "") if take_column else None,
+        digest=cells.get(DIGEST, "").removeprefix("x"),
+        is_edited=is_edited,
+        predictions=predictions,
+    )
+
+
+def _table_to_rows(table: Table, kinds: Sequence[str]) -> list[Row]:
+    own_kinds = [kind for kind in kinds if kind in _label_columns(table.columns)]
+    rows = [_record_to_row(where, cells, table.columns, own_kinds) for where, cells in table.records]
+    if DURATION in table.columns and DIGEST in table.columns:
+        present = {
+            (row.file, row.digest) for row, (_, cells) in zip(rows, table.records, strict=True) if cells.get(DURATION)
+        }
+        exported = [bool(cells.get(DIGEST)) for _, cells in table.records]
+        rows = [
+            row._replace(is_gone=is_exported and (row.file, row.digest) not in present)
+            for row, is_exported in zip(rows, exported, strict=True)
+        ]
+    return [row for row in rows if row.has_labels or row.digest]
+
+
+def read_table(path: Path, kinds: Sequence[str] | None = None, find: Find | None = None) -> list[Row]:
+    """The rows that say something, with only the labels of `kinds` if given. A workbook may have several sheets.
+
+    `find` gives the file that a cell names; by default it knows those around the table.
+    """
+    find = find or Locator(path.resolve().parent).find
+    if path.suffix.lower() in WORKBOOKS:
+        headed = [(sheet, header) for sheet in read_workbook(path) if (header := find_header(sheet, find))]
+    else:
+        headed = list(_text_sheet(path, find))
+    if not headed:
+        raise MocapError(
+            f"{path} has no column named 'file', and none whose cells name clips; index the clips first, or give "
+            "paths that start at the table"
+        )
+    tables = [_read_records(sheet, header, find) for sheet, header in headed]
+    present = list(dict.fromkeys(name for table in tables for name in _label_columns(table.columns)))
     kinds = [tidy(kind).lower() for kind in kinds] if kinds else present
     if absent := [kind for kind in kinds if kind not in present]:
         raise MocapError(f"{path} has no column {absent[0]!r}; its label columns are: {', '.join(present) or 'none'}")
-    if not kinds and KEYWORDS not in names:
-        raise MocapError(f"{path} has no labels; add a column such as 'style' beside 'file'")
-    rows = []
-    for line, cells in records:
-        where = f"{path}, line {line}"
-        start, end, character = (whole_number(cells, column, where) for column in RESERVED[1:])
-        # In an export, a label is the user's unless its source says that it was predicted.
-        own = [kind for kind in kinds if cells.get(kind) and cells.get(kind + SOURCE, "").lower() in ("", "user")]
-        keywords = tuple(
-            filter(None, map(tidy, next(csv.reader([tidy(cells.get(KEYWORDS, ""))], skipinitialspace=True))))
-        )
-        if own or keywords:
-            labels = {kind: tidy(cells[kind]) for kind in own}
-            rows.append(
-                Row(cells.get("file", ""), labels, start, end, character or 0, where, keywords, cells.get(DIGEST, ""))
-            )
-    return rows
-
-
-def pattern_rows(pattern: str, paths: Iterable[str]) -> tuple[list[Row], list[str]]:
-    """Match a pattern such as `{style}_{action}_*` or `{performer}/*` with the end of each path, less `.bvh`.
-
-    Returns the rows, and the paths that do not match.
-    """
-    pieces = re.split(r"\{([^{}]+)\}", re.sub(r"(?i)\.bvh$", "", pattern.replace("\\", "/")))
-    kinds = [tidy(kind).lower() for kind in pieces[1::2]]
-    if (
-        not kinds
-        or len(set(kinds)) < len(kinds)
-        or re.search("[{}]", "".join(pieces[::2]))
-        or len(kinds) + pattern.count("*") > 8
-    ):
-        raise UsageError("a pattern has one to eight of {kind} and *, each kind once, such as '{style}_{action}_*'")
-    literals = (re.escape(piece).replace(r"\*", "[^/]*").replace(r"\?", "[^/]") for piece in pieces[::2])
-    matcher, depth = re.compile("([^/]+?)".join(literals), re.I), "".join(pieces[::2]).count("/") + 1
-    rows, unmatched = [], []
-    for path in paths:
-        tail = "/".join(PurePosixPath(Path(path).as_posix()).parts[-depth:])
-        if found := matcher.fullmatch(re.sub(r"(?i)\.bvh$", "", tail)):
-            labels = {kind: tidy(label) for kind, label in zip(kinds, found.groups(), strict=True) if tidy(label)}
-            rows.append(Row(path, labels, where=path))
-        else:
-            unmatched.append(path)
-    return rows, unmatched
+    if not kinds and not any(KEYWORDS in table.columns for table in tables):
+        raise MocapError(f"{path} has no labels; add a column such as 'style' beside that of the files")
+    return [row for table in tables for row in _table_to_rows(table, kinds)]

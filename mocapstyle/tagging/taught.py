@@ -6,8 +6,7 @@ from collections.abc import Sequence
 import xxhash
 
 from mocapstyle.models.embed import Summaries, stack_summaries
-from mocapstyle.store.catalog import LOST
-from mocapstyle.store.labels import Label, read_labels, read_taught
+from mocapstyle.store.labels import Label, read_labels_in_force, read_taught
 from mocapstyle.store.snapshot import Snapshot
 from mocapstyle.tagging.tagger import RECIPES, Tagger, fit_tagger
 
@@ -40,17 +39,11 @@ def read_lessons(snapshot: Snapshot) -> dict[str, list[Label]]:
         return {}
     with snapshot.catalog.reading() as db:
         kinds = read_taught(db)
-        labels = read_labels(db) if kinds else []
+        labels = read_labels_in_force(db) if kinds else []
     clips = snapshot.by_id
+    with_poses = [label for label in labels if label.clip in clips and clips[label.clip].shard]
     # In order of content, so that neither file names nor the order of indexing has any say.
-    labels = sorted(
-        (
-            label
-            for label in labels
-            if label.clip in clips and label.start < clips[label.clip].frames and clips[label.clip].reader != LOST
-        ),
-        key=lambda label: (clips[label.clip].content, label[1:]),
-    )
+    labels = sorted(with_poses, key=lambda label: (clips[label.clip].content, label[1:]))
     return {kind: own for kind in kinds if (own := usable_labels([label for label in labels if label.kind == kind]))}
 
 
@@ -58,7 +51,7 @@ def lesson_digests(snapshot: Snapshot, lessons: dict[str, list[Label]]) -> dict[
     """For each kind, a text that changes when its tagger would."""
     return {
         kind: xxhash.xxh3_64_hexdigest(
-            repr([(snapshot.by_id[each.clip].content, each[1:]) for each in labels]).encode()
+            repr([(snapshot.by_id[each.clip].motion_id, each[1:]) for each in labels]).encode()
         )
         for kind, labels in lessons.items()
     }

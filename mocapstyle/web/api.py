@@ -16,9 +16,10 @@ from pydantic import BaseModel, Field
 from mocapstyle import Library
 from mocapstyle.errors import MocapError
 from mocapstyle.export.page import PREVIEW_FRAMES, asset, pack_motion
-from mocapstyle.export.ranges import range_name
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.timing import Timing
+from mocapstyle.operations.editing import Edit, Removal
+from mocapstyle.tagging.rows import tidy
 from mocapstyle.video import is_video
 from mocapstyle.web.guard import Guard
 
@@ -51,12 +52,26 @@ class Comparison(BaseModel):
     mirrored: bool = False
 
 
-class Edit(BaseModel):
-    ids: list[int] = Field(min_length=1)
+class Ticked(BaseModel):
+    """A clip as the page shows it: its content, and perhaps a range."""
+
+    id: int
+    digest: str | None = None
+    frames: tuple[int, int] | None = None
+
+
+class Removed(BaseModel):
+    kind: str  # empty for a keyword
+    label: str
+    frames: tuple[int, int] | None = None  # None for any; (0, 0) for the whole clip
+
+
+class TagEdit(BaseModel, extra="forbid"):
+    clips: list[Ticked] = Field(min_length=1)
     set: dict[str, str] = {}
     add: list[str] = []
-    unset: list[str] = []
-    frames: tuple[int, int] | None = None
+    remove: list[Removed] = []
+    shown: bool = False  # the page showed what it removes, so the edit is refused if that is no longer there
 
 
 def _json(value: Any, status: int = 200) -> Response:
@@ -76,6 +91,19 @@ def create_app(library: Library, uploads: Path, token: str | None = None) -> Fas
     def motion_of(part: Part) -> tuple[Motion, Timing]:
         return browser.motion(source_of(part), (part.start, part.end))
 
+    def example_of(ask: Search) -> dict[str, Any]:
+        """As arguments of `Library.search`."""
+        if not ask.like:
+            return {}
+        source = source_of(ask.like)
+        example: dict[str, Any] = {"like": source, "by": ask.by, "mirror": ask.mirror, "body": ask.body}
+        if isinstance(source, int):
+            clip = browser.clip_as_shown(source)
+            example |= {"like": clip.path, "character": clip.character}
+        if ask.like.start is not None or ask.like.end is not None:
+            example["frames"] = ask.like.start, ask.like.end
+        return example
+
     @app.exception_handler(MocapError)
     @app.exception_handler(OSError)
     def refuse(request: Request, error: Exception) -> Response:
@@ -88,18 +116,9 @@ def create_app(library: Library, uploads: Path, token: str | None = None) -> Fas
 
     @app.post("/api/search")
     def search(ask: Search) -> Response:
-        example: dict[str, Any] = {}
-        if ask.like:
-            source, frames = source_of(ask.like), (ask.like.start, ask.like.end)
-            clip = browser.clip(source) if isinstance(source, int) else None
-            example = {"like": clip.path if clip else source, "character": clip.character if clip else 0}
-            example |= {
-                "frames": None if frames == (None, None) else frames,
-                "by": ask.by,
-                "mirror": ask.mirror,
-                "body": ask.body,
-            }
-        return _json({"hits": library.search(ask.terms, k=ask.skip + ask.k, fold=ask.fold, **example)[ask.skip :]})
+        with browser.session():
+            hits = library.search(ask.terms, k=ask.skip + ask.k, fold=ask.fold, **example_of(ask))
+        return _json({"hits": hits[ask.skip :]})
 
     @app.get("/api/facets")
     def facets(terms: str = "") -> Response:
@@ -120,11 +139,11 @@ def create_app(library: Library, uploads: Path, token: str | None = None) -> Fas
 
     @app.get("/api/clips/{id}/bvh")
     def download(id: int, start: int, end: int) -> Response:
-        data, name = browser.cut(id, (start, end)), quote(range_name(browser.clip(id).path, "", start, end))
+        name, data = browser.cut(id, (start, end))
         return Response(
             data,
             media_type="application/octet-stream",
-            headers={"Content-Disposition": f"attachment; filename*=UTF-8''{name}"},
+            headers={"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name)}"},
         )
 
     @app.post("/api/motion/{size}")
@@ -161,12 +180,13 @@ def create_app(library: Library, uploads: Path, token: str | None = None) -> Fas
         return _json({"source": key})
 
     @app.post("/api/tags")
-    def edit(ask: Edit) -> Response:
-        clips = [browser.clip(id) for id in ask.ids]
-        for character in {clip.character for clip in clips}:
-            paths = [clip.path for clip in clips if clip.character == character]
-            library.tag(paths, set=ask.set, add=ask.add, unset=ask.unset, frames=ask.frames, character=character)
-        return _json({"clips": len(clips)})
+    def edit(ask: TagEdit, request: Request) -> Response:
+        removals = [Removal(tidy(each.kind), tidy(each.label), each.frames) for each in ask.remove]
+        author = f"the web app at {request.client.host}" if request.client else "the web app"
+        with browser.session():
+            ranges = {browser.clip_as_shown(each.id, each.digest): each.frames for each in ask.clips}
+            changed = browser.edit(ranges, Edit(ask.set, ask.add, removals, must_remove=ask.shown), author)
+        return _json({"clips": changed})
 
     @app.post("/api/teach")
     def teach() -> Response:

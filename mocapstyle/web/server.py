@@ -1,9 +1,12 @@
 """Start the web app."""
 
 import re
+import signal
 import socket
+import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import uvicorn
@@ -12,6 +15,20 @@ from mocapstyle import Library
 from mocapstyle.errors import MocapError, UsageError
 from mocapstyle.web.api import create_app
 from mocapstyle.web.guard import LOOPBACK
+
+
+@contextmanager
+def _exiting_on_signals() -> Iterator[None]:
+    """By default these end the process on the spot, and uploads would stay. Uvicorn passes them on once it has stopped."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
+    fatal = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, lambda number, frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def serve(library: Library, host: str, port: int, token: str | None, announce: Callable[[str], None]) -> None:
@@ -27,7 +44,7 @@ def serve(library: Library, host: str, port: int, token: str | None, announce: C
     except OSError as error:
         raise MocapError(f"cannot listen on {host} port {port}: {error.strerror}; choose another with --port") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or small replies wait 40 ms for an acknowledgement
-    with listener, tempfile.TemporaryDirectory(prefix="mocapstyle-") as uploads:
+    with listener, _exiting_on_signals(), tempfile.TemporaryDirectory(prefix="mocapstyle-") as uploads:
         shown = f"[{host}]" if ":" in host else host
         config = uvicorn.Config(
             create_app(library, Path(uploads), token), log_level="warning", ws="none", proxy_headers=False

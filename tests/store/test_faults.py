@@ -147,15 +147,15 @@ def test_a_read_only_index_can_be_searched(small, clips, unprivileged):
     ("fault", "reason"), [("grows", "changed while it was being read"), ("vanishes", "cannot be read")]
 )
 def test_a_file_that_changes_while_it_is_read(clips, tmp_path, monkeypatch, fault, reason):
-    def meddle(path, corrections, read=reading.read_take):
-        take = read(path, corrections)
+    def meddle(path, corrections, read=reading.load_clips):
+        loaded = read(path, corrections)
         if path.stem == "walk":
             path.unlink() if fault == "vanishes" else path.write_bytes(path.read_bytes() + b"\n")
-        return take
+        return loaded
 
     library = Library(tmp_path / "index")
     with monkeypatch.context() as patch:
-        patch.setattr(reading, "read_take", meddle)
+        patch.setattr(reading, "load_clips", meddle)
         report = library.index(clips)
     assert report.added == 5
     assert reason in report.skipped[0].reason
@@ -212,6 +212,6 @@ def test_while_indexing_others_can_search_and_tag_but_not_index(small, clips, de
 
 
 def test_a_damaged_shard_is_named_with_the_remedy(small, clips):
-    (small.path / "shards" / "000001.h5").unlink()
+    next((small.path / "shards").glob("?" * 32 + ".h5")).unlink()
     with pytest.raises(MocapError, match="check --repair"):
         Library(small.path).search(like=clips / "walk.bvh")

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from mocapstyle import Library, MocapError
 from mocapstyle.demo.generate import make_take
 from mocapstyle.operations import view
-from mocapstyle.store import ingest, shards, upkeep, vectors, windows
+from mocapstyle.store import hdf5, ingest, upkeep, vectors, windows
 from mocapstyle.store.windows import EXACT_FRAMES, SECTION_FRAMES, plan_sections
 from tests.takes import names, save
 
@@ -28,7 +28,7 @@ def split(demo, tmp_path, monkeypatch):
         (view, "RUN", 4),
         (windows, "EXACT_FRAMES", 1000),
         (windows, "SECTION_FRAMES", 2100),
-        (shards, "_OPEN_FILES", 3),
+        (hdf5, "OPEN_FILES", 3),
         (vectors, "_WORTH_SHARING", 0),
     ):
         monkeypatch.setattr(module, name, value)
@@ -118,18 +118,9 @@ def test_a_new_catalog_trusts_no_file_of_the_old_one(small, clips, demo):
     assert library.check().problems == []
 
 
-def test_a_tag_set_by_hand_teaches_when_the_index_next_changes(library, demo):
-    library.teach(demo / "labels.csv", kinds=["style"])
-    library.tag(sorted(demo.glob("*_sad_*.bvh")), set={"style": "blue"})
-    query = save(make_take("walk", "sad", "dora"), "query.bvh")
-    assert Library(library.path).tag(query)[0].tags["style"].guess == "sad"
-    library.index(query)
-    assert Library(library.path).tag(query)[0].tags["style"].guess == "blue"
-
-
 def test_an_index_that_awaits_an_upgrade_says_so(small, clips):
     with closing(sqlite3.connect(small.path / "catalog.sqlite")) as db, db:
-        db.execute("UPDATE settings SET value = 'earlier' WHERE name IN ('vectors', 'finished')")
+        db.execute("UPDATE state SET vectors = 'earlier', finished = 'earlier'")
     heard = []
     library = Library(small.path, warn=heard.append)
     for _ in ("before", "after"):

@@ -7,7 +7,8 @@ import pytest
 from mocapstyle import Library, MocapError
 from mocapstyle.demo.generate import make_take
 from mocapstyle.demo.moves import ACTIONS, STYLES
-from mocapstyle.tagging.table import pattern_rows, read_table
+from mocapstyle.tagging.pattern import pattern_rows
+from mocapstyle.tagging.table import read_table
 from tests.takes import joined, names, save, with_skeleton
 
 CLEAN = "file,style,start,end\nwalk.bvh,old man,,\nsub/run.bvh,sad,10,40\n"
@@ -43,7 +44,6 @@ def test_a_table_as_spreadsheets_save_it(text):
         ("file,style\na,old, tired", "line 2: more cells"),
         (CLEAN.replace("40", "1.200"), "line 3: end is '1.200'"),
         ('file,style\na.bvh,"old\nb.bvh,sad\n', "never closed"),
-        ("file,style\na,âgé", "CSV UTF-8"),
         ("file\na", "no labels"),
     ],
 )

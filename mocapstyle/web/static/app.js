@@ -4,10 +4,11 @@ import { $, ask, partOf, tell } from "./api.js";
 import { openDetail, openHit, setUpDetail } from "./detail.js";
 import { card, el } from "./figure.js";
 import { showMap } from "./map.js";
-import { suggesting, tagForm } from "./tagging.js";
+import { changed, suggesting, tagForm } from "./tagging.js";
 
 const PAGE = 48, FACETS = 14;
-const selected = new Set();
+const DOUBLE_CLICK_MS = 500;
+const selected = new Set(); // the ids of ticked cards; only those in the grid count
 let state = { view: "clips", terms: "", like: null, by: "motion", body: "", mirror: false, fold: false, ...history.state };
 let hits = [], turn = 0;
 
@@ -46,16 +47,21 @@ async function refresh(count = PAGE) {
   $("count").textContent = "Searching…";
   const asked = view === "clips" ? search(0, count) : ask((view === "map" ? "moods" : "review") + terms);
   const [answer, facets] = await Promise.all([asked, ask(`facets${terms}`)]).catch((error) => {
-    if (mine === turn) { $("count").textContent = ""; $("grid").replaceChildren(); }
+    if (mine === turn) { $("count").textContent = ""; showHits([]); }
     throw error;
   });
   if (mine !== turn) return;
-  hits = answer.hits ?? [];
-  $("grid").replaceChildren(...hits.map(hitCard));
+  showHits(answer.hits ?? []);
   $("more").hidden = view !== "clips" || hits.length < count;
   showFacets(facets.facets);
   if (view === "map") showMap(answer);
   $("count").textContent = summary(facets.total, answer);
+}
+
+function showHits(shown) {
+  hits = shown;
+  $("grid").replaceChildren(...hits.map(hitCard));
+  showSelection();
 }
 
 function summary(total, answer) {
@@ -102,9 +108,19 @@ function reviewForm(hit, node) {
   const tag = hit.tags[hit.kind], label = suggesting("labels", { value: tag.confidence > 0.2 ? tag.guess : "", placeholder: hit.kind, ariaLabel: hit.kind, required: true });
   const onsubmit = async (event) => {
     event.preventDefault();
-    await ask("tags", { ids: [hit.id], set: { [hit.kind]: label.value } });
+    if (node.inert) return;
+    // The card keeps its place for a moment, so that the second half of a double click falls on no other.
+    node.inert = true;
+    const pause = new Promise((resolve) => { setTimeout(resolve, DOUBLE_CLICK_MS); });
+    await ask("tags", { clips: [{ id: hit.id, digest: hit.digest }], set: { [hit.kind]: label.value } }).catch((error) => {
+      node.inert = false;
+      throw error;
+    });
+    await pause;
     node.nextElementSibling?.querySelector("form input").select();
     node.remove();
+    hits = hits.filter((each) => each !== hit);
+    showSelection();
     if (!$("grid").children.length) await refresh();
   };
   node.append(el("div", {}, `${hit.kind}: ${tag.guess}? ${Math.round(100 * tag.confidence)}% sure`));
@@ -129,6 +145,8 @@ function showFacets(facets) {
 }
 
 function showSelection() {
+  const inGrid = new Set(hits.map((hit) => hit.id));
+  for (const id of selected) if (!inGrid.has(id)) selected.delete(id);
   $("selection").hidden = !selected.size;
   $("selected").textContent = `${selected.size} selected`;
 }
@@ -167,9 +185,11 @@ $("example-clear").onclick = () => go({ like: null });
 $("select-all").onclick = () => selectAll(true);
 $("select-none").onclick = () => selectAll(false);
 $("selection-form").append(tagForm(async (change) => {
-  const { clips } = await ask("tags", { ids: [...selected], ...change });
+  const ticked = hits.filter((hit) => selected.has(hit.id));
+  const targets = ticked.map(({ id, digest, start, end }) => ({ id, digest, frames: $("whole-clips").checked ? null : [start, end] }));
+  const { clips } = await ask("tags", { clips: targets, ...change });
   await again();
-  tell(`Changed ${clips} clip${clips > 1 ? "s" : ""}.`);
+  tell(changed(clips));
 }));
 $("teach").onclick = teach;
 $("more").onclick = more;
@@ -180,7 +200,7 @@ addEventListener("dragover", (event) => { event.preventDefault(); document.body.
 addEventListener("dragleave", (event) => event.relatedTarget || document.body.classList.remove("dropping"));
 addEventListener("drop", (event) => { event.preventDefault(); document.body.classList.remove("dropping"); searchWith(event.dataTransfer.files[0]); });
 addEventListener("keydown", (event) => { if (event.key === "/" && !event.target.matches("input")) { event.preventDefault(); $("terms").select(); } });
-addEventListener("popstate", (event) => { state = event.state ?? state; tell(""); refresh(); });
+addEventListener("popstate", (event) => { state = event.state ?? state; selected.clear(); tell(""); refresh(); });
 $("side").open = innerWidth > 720;
 history.replaceState(state, "");
 refresh();

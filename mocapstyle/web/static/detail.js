@@ -1,9 +1,11 @@
 // One clip in large: beside the query and in time with it, with a timeline to choose a range, and its tags.
 
-import { $, ask, partOf, tell } from "./api.js";
+import { $, ask, partOf, send, tell } from "./api.js";
 import { CAMERA, draw, el, fileName, unpack } from "./figure.js";
-import { tagForm } from "./tagging.js";
+import { changed, tagForm } from "./tagging.js";
 
+const WHOLE = [0, 0]; // the frames of a tag on a whole clip
+const SAVING_MS = 60_000;
 const camera = { ...CAMERA };
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 let shown = null, playing = true, seconds = 0, last = 0, edited = false, hooks;
@@ -46,22 +48,40 @@ function setRange(start, end, aligned = false) {
 async function showTags() {
   const { clip } = await ask(`clips/${shown.source}`), { facts } = clip;
   shown.file = clip.path;
-  const chip = (text, source, word, frames) => el("span", { className: `chip ${source}` }, text, " ",
-    source === "user" && el("button", { className: "link", ariaLabel: `Remove ${text}`, onclick: () => edit({ unset: [word], frames: frames ?? [0, clip.frames] }) }, "✕"));
+  shown.digest = clip.digest;
+  const chip = (text, source, kind, label, frames = WHOLE) => el("span", { className: `chip ${source}` }, text, " ",
+    source === "user" && el("button", { className: "link", ariaLabel: `Remove ${text}`, onclick: () => edit({ remove: [{ kind, label, frames }], shown: true }) }, "✕"));
+  const spanChip = ({ kind, label, start, end }, note) =>
+    chip(`${kind && `${kind}: `}${label}${end ? ` on ${start}:${end}` : ""}${note}`, "user", kind, label, [start, end]);
   $("detail-tags").replaceChildren(
     ...Object.entries(clip.tags).filter(([, tag]) => tag.guess).map(([kind, tag]) =>
-      chip(`${kind}: ${tag.label ?? `unsure (${tag.guess}?)`}${tag.source === "user" ? "" : ` ${Math.round(100 * tag.confidence)}%`}`, tag.source, kind)),
-    ...clip.keywords.map((word) => chip(word, "user", word)),
-    ...clip.ranges.map((span) => chip(`${span.kind && `${span.kind}: `}${span.label} on ${span.start}:${span.end}`, "user", span.kind || span.label, [span.start, span.end])));
+      chip(`${kind}: ${tag.label ?? `unsure (${tag.guess}?)`}${tag.source === "user" ? "" : ` ${Math.round(100 * tag.confidence)}%`}`, tag.source, kind, tag.label)),
+    ...clip.keywords.map((word) => chip(word, "user", "", word)),
+    ...clip.ranges.map((span) => spanChip(span, "")),
+    ...clip.aside.map((span) => spanChip(span, " of an earlier version")));
   $("facts").textContent = [`${facts.duration.toFixed(1)} s at ${clip.fps} fps`, `${facts.speed.toFixed(1)} m/s`, facts.cadence && `${Math.round(facts.cadence)} steps/min`,
     facts.in_place && "in place", facts.loops && "loops", facts.turns && `turns ${facts.turns}`].filter(Boolean).join(" · ");
 }
 
-async function edit(change) {
-  await ask("tags", { ids: [shown.source], ...change });
+/** The tags are shown afresh even if the edit is refused, as somebody else may have changed them. */
+async function edit(change, frames = null) {
   edited = true;
-  tell("");
-  await showTags();
+  try {
+    const { clips } = await ask("tags", { clips: [{ id: shown.source, digest: shown.digest, frames }], ...change });
+    tell(clips ? "" : changed(0));
+  } finally {
+    await showTags();
+  }
+}
+
+/** Fetched first, so that a refusal is shown as a message and not saved as a file. */
+async function download(event) {
+  event.preventDefault();
+  const response = await send(`clips/${shown.source}/bvh?start=${shown.start}&end=${shown.end}`);
+  const name = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
+  const href = URL.createObjectURL(await response.blob());
+  el("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), SAVING_MS);
 }
 
 function tick(now) {
@@ -105,6 +125,7 @@ export function setUpDetail(given) {
     const box = $("timeline").getBoundingClientRect(), [low, high] = shown.motion.range;
     setRange(...[event, first].map((each) => low + ((each.clientX - box.left) / box.width) * (high - low)).sort((a, b) => a - b));
   });
+  $("download").onclick = download;
   $("start").onchange = $("end").onchange = () => setRange($("start").valueAsNumber, $("end").valueAsNumber);
   $("whole").onclick = () => setRange(...shown.motion.range);
   $("play").onclick = () => { playing = !playing; $("play").textContent = playing ? "Pause" : "Play"; };
@@ -118,7 +139,7 @@ export function setUpDetail(given) {
     $("detail").close();
     return hooks.like(whole ? { source, name } : { source, name, start, end }, by);
   } }, by)));
-  $("detail-form").append(tagForm((change) => edit({ ...change, frames: $("on-range").checked ? [shown.start, shown.end] : null })));
+  $("detail-form").append(tagForm((change) => edit(change, $("on-range").checked ? [shown.start, shown.end] : null)));
   $("detail-close").onclick = () => $("detail").close();
   $("detail").onclose = () => { if (edited) hooks.edited(); edited = false; };
   requestAnimationFrame(tick);

@@ -9,13 +9,16 @@ export function suggesting(list, properties) {
   return input;
 }
 
+/** What to say after the server has changed this many clips. */
+export const changed = (count) => (count ? `Changed ${count} clip${count > 1 ? "s" : ""}.` : "Nothing changed.");
+
 /** `apply` gets the change as the server takes it. With no kind, the label is a keyword. */
 export function tagForm(apply) {
   const kind = suggesting("kinds", { name: "kind", placeholder: "kind: style", ariaLabel: "Kind of tag; leave empty for a keyword" });
   const label = suggesting("labels", { name: "label", placeholder: "label: sneaky", ariaLabel: "Label" });
   const remove = () => {
-    const word = kind.value.trim() || label.value.trim();
-    return word ? apply({ unset: [word] }) : tell("Type the kind of tag, or the keyword, to remove.", true);
+    if (!label.value.trim()) return tell("Type the label to remove, and its kind unless it is a keyword.", true);
+    return apply({ remove: [{ kind: kind.value, label: label.value }] });
   };
   const onsubmit = (event) => {
     event.preventDefault();

@@ -1,0 +1,89 @@
+"""Compare two takes as their files have them. A pop of one frame, or a change to the fingers, is not in a Motion."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mocapstyle.copies.differences import Difference, own_jolts
+from mocapstyle.formats.take import Take
+from mocapstyle.motion.vectors import evenly, norm
+
+SAME_PLACE = 0.002  # of the skeleton's size: about 3 mm, and more than rounding in a file explains
+SAME_TURN = 0.01  # radians by which a joint's turn from one frame to the next may differ
+MIN_POP = 0.01  # of the skeleton's size, a frame squared
+FITTED_FRAMES = 50
+FRAMES_AT_ONCE = 1024
+
+
+class Posed(NamedTuple):
+    places: np.ndarray  # (frames, nodes, 3)
+    turns: np.ndarray  # (frames, nodes): about the radians turned since the frame before
+
+
+def _pose(take: Take, frames: np.ndarray, nodes: list[int]) -> Posed:
+    transforms = take.world_transforms(frames, list(range(len(take.skeleton.names))))[:, nodes]
+    axes = transforms[..., :3] / (np.linalg.norm(transforms[..., :3], axis=-2, keepdims=True) + 1e-12)
+    steps = np.diff(axes, axis=0, prepend=axes[:1])
+    return Posed(transforms[..., 3], np.linalg.norm(steps, axis=(-2, -1)) / np.sqrt(2))
+
+
+def _similarity(source: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The scaled rotation (3, 3) and the offset (3,) that best take points (n, 3) to others, after Umeyama (1991)."""
+    centred = source - source.mean(axis=0)
+    left, singular, right = np.linalg.svd(centred.T @ (target - target.mean(axis=0)))
+    signs = np.array([1, 1, np.sign(np.linalg.det(left @ right))])
+    matrix = (left * signs) @ right * (singular @ signs) / ((centred**2).sum() + 1e-30)
+    return matrix, target.mean(axis=0) - source.mean(axis=0) @ matrix
+
+
+def _shared_nodes(one: Take, other: Take) -> tuple[list[int], list[int]]:
+    ours, theirs = (
+        {take.skeleton.label(node): node for node in range(len(take.skeleton.names))} for take in (one, other)
+    )
+    names = [name for name in ours if name in theirs]
+    return [ours[name] for name in names], [theirs[name] for name in names]
+
+
+def _missing_rows(ours: np.ndarray, theirs: np.ndarray, shared: np.ndarray) -> Difference | None:
+    """Of the frame numbers that each has: whether one lacks some, between the first and last that they share."""
+    for culprit, complete in enumerate((theirs, ours)):
+        if np.count_nonzero((complete >= shared[0]) & (complete <= shared[-1])) > len(shared):
+            return Difference("damaged rows", None, culprit)
+    return None
+
+
+def exact_difference(one: Take, other: Take, shift: int) -> Difference | None:
+    """With source frame `t` of `one` laid on frame `t + shift` of `other`, which has the same rig and frame rate.
+
+    None if every joint agrees in every frame, however the whole was turned, moved or scaled. The difference's frames
+    are source frames.
+    """
+    frames = np.intersect1d(one.numbers, other.numbers - shift)
+    our_nodes, their_nodes = _shared_nodes(one, other)
+    fitted = frames[evenly(0, len(frames) - 1, FITTED_FRAMES)]
+    target = _pose(one, fitted, our_nodes).places
+    matrix, offset = _similarity(_pose(other, fitted + shift, their_nodes).places.reshape(-1, 3), target.reshape(-1, 3))
+    size = float(np.median(norm(np.ptp(target, axis=1))))
+    differing = []
+    worst = np.zeros(len(our_nodes))
+    pops = np.zeros(2, int)
+    for first in range(0, len(frames), FRAMES_AT_ONCE):
+        part = frames[first : first + FRAMES_AT_ONCE]
+        ours = _pose(one, part, our_nodes)
+        theirs = _pose(other, part + shift, their_nodes)
+        places = theirs.places @ matrix + offset
+        excess = np.maximum(
+            norm(ours.places - places) / (SAME_PLACE * size), np.abs(ours.turns - theirs.turns) / SAME_TURN
+        )
+        differing += part[(excess > 1).any(axis=1)].tolist()
+        worst = np.maximum(worst, excess.max(axis=0))
+        if len(part) > 2:
+            pops[0] += own_jolts(ours.places, places, MIN_POP * size).any()
+            pops[1] += own_jolts(places, ours.places, MIN_POP * size).any()
+    if not differing:
+        return _missing_rows(one.numbers, other.numbers - shift, frames)
+    span = range(differing[0], differing[-1] + 1)
+    joint = one.skeleton.label(our_nodes[int(worst.argmax())])
+    if np.count_nonzero(pops) == 1:
+        return Difference(f"a pop of {joint}", span, int(pops.argmax()))
+    return Difference(f"other poses, most of all of {joint},", span)

@@ -1,0 +1,206 @@
+"""Keep labels with their recordings when files come and go.
+
+A recording is known by its file's content, else by its motion, and only last by its name. Here each labelled clip that
+has lost its file is given an *heir* by those three rules in turn; `store/succession.py` then moves the labels.
+"""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from mocapstyle.copies.differences import find_differences
+from mocapstyle.copies.links import find_candidates
+from mocapstyle.copies.versions import Version, Versions
+from mocapstyle.models.scaling import squared_distances
+from mocapstyle.store.clips import Clip, Presence, retire
+from mocapstyle.store.paths import key, shared_tail
+from mocapstyle.store.snapshot import Snapshot, group_clips
+from mocapstyle.store.succession import Span, bring_back, lend, pass_on
+
+MIN_SHARE = 0.25  # of a recording, that a new file under another name must hold
+MIN_SHARE_OF_KNOWN = 0.8  # and one that was in the library already, where it may be a cut that was made on purpose
+LOOKALIKES = 8  # clips of the library that are tried for each one that goes
+MAX_TRIED = 8  # candidates that are aligned with it
+LOOKALIKE_SUMMARY = "range"  # the joints' ranges, which hardly change with the frame rate or a small trim
+_COMPARED_AT_ONCE = 256
+
+Place = Callable[[Span], Span | None]
+
+
+class Succession(NamedTuple):
+    clip: Clip
+    heir: Clip
+    place: Place  # as `Versions.place`
+    is_return: bool = False  # the heir is the clip's own file, come back
+
+
+@dataclass
+class Inheritance:
+    passed: list[Succession] = field(default_factory=list)  # to the same recording
+    lent: list[Succession] = field(default_factory=list)  # to whatever has its name
+    lapsed: list[Clip] = field(default_factory=list)  # their names now belong to recordings that are known to be others
+
+    def record(self, db: sqlite3.Connection) -> None:
+        for each in self.passed:
+            if each.is_return:
+                bring_back(db, each.clip)
+            pass_on(db, each.clip, each.heir, each.place)
+        retire(db, [clip.id for clip in self.lapsed], Presence.GONE)
+        for each in self.lent:
+            lend(db, each.clip, each.heir, each.place)
+
+
+def find_heirs(snapshot: Snapshot, labelled: set[int], departed: set[int]) -> Inheritance:
+    """`labelled` are the ids of the clips that hold labels, and `departed` of those whose labels have passed on."""
+    missing = [clip for clip in reversed(snapshot.stored) if clip.missing]  # the newest has the first say
+    waiting = [clip for clip in missing if clip.id in labelled]
+    passed = list(_by_content(snapshot, waiting, [clip for clip in missing if clip.id in departed]))
+    settled = {each.clip.id for each in passed}
+    passed += _by_motion(snapshot, [clip for clip in waiting if clip.id not in settled and clip.shard])
+    settled = {each.clip.id for each in passed}
+    heirs = {each.heir.id for each in passed}
+    left = [clip for clip in waiting if clip.id not in settled]
+    lent = list(_by_name(snapshot, left, heirs))
+    settled = {each.clip.id for each in lent}
+    lapsed = [clip for clip in left if clip.id not in settled and _has_claim(clip) and snapshot.clips_at(clip.path)]
+    return Inheritance(passed, lent, lapsed)
+
+
+def _has_claim(clip: Clip) -> bool:
+    """Whether a new file of its name counts as having overwritten it."""
+    return clip.presence in (Presence.CHANGED, Presence.FORGOTTEN) and not clip.heir
+
+
+def _is_open_to(clip: Clip, heir: Clip) -> bool:
+    """Whether this pair is new: one of them has come or gone since labels were last followed."""
+    return not heir.missing and bool(heir.shard) and not (clip.followed and heir.followed)
+
+
+def _namesake(snapshot: Snapshot, clip: Clip) -> Clip | None:
+    """The new clip that has overwritten this one."""
+    if not _has_claim(clip):
+        return None
+    same_name = (
+        each for each in snapshot.clips_at(clip.path) if (each.take, each.character) == (clip.take, clip.character)
+    )
+    return next((each for each in same_name if not each.followed), None)
+
+
+def _versions(snapshot: Snapshot, clip: Clip, heir: Clip) -> Versions:
+    return Versions(Version(snapshot.motion(clip), clip.timing), Version(snapshot.motion(heir), heir.timing))
+
+
+def _is_saved_again(snapshot: Snapshot, clip: Clip) -> bool:
+    namesake = _namesake(snapshot, clip)
+    if namesake is None or namesake.digest == clip.digest or not clip.shard:
+        return False
+    return bool(_versions(snapshot, clip, namesake).overlaps)
+
+
+def _by_content(snapshot: Snapshot, waiting: list[Clip], departed: list[Clip]) -> Iterator[Succession]:
+    """Among identical copies the name decides, and each gets one clip's labels before any gets a second's."""
+    waiting_by_content = group_clips(waiting, lambda clip: clip.content)
+    departed_by_content = group_clips(departed, lambda clip: clip.content)
+    for content in waiting_by_content | departed_by_content:
+        copies = [clip for clip in snapshot.by_content[content] if not clip.missing]
+        is_still_known = any(copy.followed for copy in copies)
+        holders = waiting_by_content.get(content, [])
+        holders = [clip for clip in holders if copies and not _is_saved_again(snapshot, clip)]
+
+        def succession(clip: Clip, heir: Clip, is_still_known: bool = is_still_known) -> Succession:
+            is_return = not heir.followed and (shared_tail(clip.path, heir.path) > 0 or not is_still_known)
+            return Succession(clip, heir, lambda frames: frames if frames[1] <= heir.frames else None, is_return)
+
+        pairs = [succession(clip, copy) for clip in holders for copy in copies if _is_open_to(clip, copy)]
+        others = [clip for clip in departed_by_content.get(content, []) if clip not in holders]
+        returns = [each for clip in others for copy in copies if (each := succession(clip, copy)).is_return]
+        placed: set[int] = set()
+        served: set[int] = set()
+        for candidates, is_exclusive in ((pairs, True), (pairs, False), (returns, True)):
+            for each in sorted(
+                candidates, key=lambda each: (-shared_tail(each.clip.path, each.heir.path), each.heir.followed)
+            ):
+                if each.clip.id not in placed and not (is_exclusive and each.heir.id in served):
+                    placed.add(each.clip.id)
+                    served.add(each.heir.id)
+                    yield each
+
+
+def _lookalikes(snapshot: Snapshot, clips: list[Clip]) -> list[Clip]:
+    """The clips of the library that are most like any of these as wholes."""
+    if not clips or len(snapshot.clips) <= LOOKALIKES:
+        return snapshot.clips if clips else []
+    library = snapshot.summaries(snapshot.clips, [LOOKALIKE_SUMMARY])[LOOKALIKE_SUMMARY]
+    asked = snapshot.summaries(clips, [LOOKALIKE_SUMMARY])[LOOKALIKE_SUMMARY]
+    rows: set[int] = set()
+    for first in range(0, len(asked), _COMPARED_AT_ONCE):
+        distances = squared_distances(asked[first : first + _COMPARED_AT_ONCE], library)
+        rows.update(np.argpartition(distances, LOOKALIKES, axis=1)[:, :LOOKALIKES].ravel().tolist())
+    return [snapshot.clips[row] for row in sorted(rows)]
+
+
+def _by_motion(snapshot: Snapshot, waiting: list[Clip]) -> Iterator[Succession]:
+    new = [clip for clip in snapshot.clips if not clip.followed]
+    just_gone = [clip for clip in waiting if not clip.followed]
+    pool = list(dict.fromkeys(clip.id for clip in new + _lookalikes(snapshot, just_gone)))
+    asking = waiting if new else just_gone
+    candidates = find_candidates([clip.id for clip in asking], pool, lambda id: snapshot.motion(snapshot.by_id[id]))
+    for clip in asking:
+        in_its_file = [each for each in snapshot.clips_at(clip.path) if each.take == clip.take]
+        by_keys = [snapshot.by_id[each.other] for each in candidates.get(clip.id, []) if not each.mirrored]
+        tried = [heir for heir in dict.fromkeys(in_its_file + by_keys) if _is_open_to(clip, heir)]
+        namesake = _namesake(snapshot, clip)
+        fitting = {
+            heir: versions
+            for heir in tried[: len(in_its_file) + MAX_TRIED]
+            if _is_same_recording(clip, heir, versions := _versions(snapshot, clip, heir))
+        }
+        ranks = {
+            heir: (
+                not versions.overlaps[0].is_same_pose,
+                heir != namesake,
+                -shared_tail(clip.path, heir.path),
+                heir.take != clip.take,
+                -versions.overlaps[0].frames,
+                versions.overlaps[0].error,
+            )
+            for heir, versions in fitting.items()
+        }
+        if heir := min(ranks, key=ranks.__getitem__, default=None):
+            yield Succession(clip, heir, _place_later(snapshot, clip, heir))
+
+
+def _place_later(snapshot: Snapshot, clip: Clip, heir: Clip) -> Place:
+    """Few clips have ranges, so no poses are held for them meanwhile."""
+    return lambda frames: _versions(snapshot, clip, heir).place(frames) if clip.shard else None
+
+
+def _is_same_recording(clip: Clip, heir: Clip, versions: Versions) -> bool:
+    """The less the name says, the more the motion must. A clean take never inherits from its damaged twin."""
+    if not versions.overlaps:
+        return False
+    overlap = versions.overlaps[0]
+    if key(heir.path) == key(clip.path) and not heir.followed:
+        return True
+    if not overlap.is_same_pose:
+        return False
+    if not heir.followed:
+        return overlap.frames >= MIN_SHARE * clip.length
+    is_edited = find_differences(versions.old.motion, versions.new.motion, overlap.shift)
+    return overlap.frames >= MIN_SHARE_OF_KNOWN * max(clip.length, heir.length) and not is_edited
+
+
+def _by_name(snapshot: Snapshot, waiting: list[Clip], heirs: set[int]) -> Iterator[Succession]:
+    """Unless the file now holds a recording that is known in its own right."""
+    for clip in waiting:
+        namesake = _namesake(snapshot, clip)
+        if (
+            namesake
+            and namesake.id not in heirs
+            and not any(each.followed for each in snapshot.by_content[namesake.content])
+        ):
+            heirs.add(namesake.id)
+            yield Succession(clip, namesake, _place_later(snapshot, clip, namesake))

@@ -1,0 +1,127 @@
+"""Lay one motion on another, and tell whether they are one recording.
+
+They are if their limbs, or else their headings, agree all along the overlap more closely than two takes ever do.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mocapstyle.motion.motion import Motion
+from mocapstyle.motion.resample import sample
+from mocapstyle.motion.skeleton import LENGTHS, PARENTS, joints
+from mocapstyle.motion.vectors import norm
+
+LIMBS = np.array(joints("elbow", "wrist", "knee", "ankle"))  # the bones that end at these joints
+SAME_POSE = 0.016  # radians between limbs; the closest two takes of one walk differ by twice this
+SAME_POSE_SHARE = 0.15  # of how far the limbs swing; two takes of standing still are close too
+STILL = 0.002  # radians of swing, below which there is no motion to tell by
+MIN_FRAMES = 8  # likewise
+RETARGETED_POSE = 0.3  # radians by which retargeting may bend the limbs
+MIN_TURNING = 0.7  # degrees of spread in the heading, below which it is no evidence
+SAME_HEADING = 0.35  # degrees; the closest two takes of one walk differ by twice this
+HEADING_SHARES = (0.03, 0.2)  # of the spread, the least and the most that the limit may be
+MAX_HEADING = 1.0  # degrees
+MAX_NUDGE = 1.5  # frames by which a shift is refined
+SHIFTS_TRIED = 12
+TIE = 1.2  # another shift with less than this many times the error fits as well
+_EDGE = 2  # frames at each end, where resampling has no neighbours
+
+
+class Overlap(NamedTuple):
+    """With frame `t` of one motion laid on frame `t + shift` of another."""
+
+    shift: float
+    frames: int  # that they share
+    error: float  # median radians between their limbs
+    is_same_pose: bool
+    is_same_recording: bool
+
+
+def pose_to_limbs(pose: np.ndarray) -> np.ndarray:
+    """(frames, joints, 3) in metres to the unit directions (frames, 8, 3) of the arms' and legs' bones."""
+    return (pose.take(LIMBS, axis=1) - pose.take(PARENTS[LIMBS], axis=1)) / LENGTHS[LIMBS, None]
+
+
+def shared_frames(one: int, other: int, shift: int) -> range:
+    """The frames of a motion of length `one` that fall within a motion of length `other`."""
+    return range(max(0, -shift), min(one, other - shift))
+
+
+def _nudge(ours: np.ndarray, theirs: np.ndarray) -> float:
+    """The fraction of a frame by which `theirs` is best shifted, by Gauss-Newton. A copy that was cut or sampled
+    elsewhere falls between our frames."""
+    frames = np.arange(len(theirs))
+    nudge = 0.0
+    for _ in range(2):
+        shifted = sample(theirs, frames + nudge)
+        slope = np.gradient(shifted, axis=0)
+        pull = ((ours - shifted) * slope).sum(axis=(1, 2))
+        stiffness = (slope**2).sum(axis=(1, 2))
+        error = norm(ours - shifted).mean(axis=1)
+        usual = error <= 3 * np.median(error)  # a pop or a freeze in one of them has no say
+        nudge += float(np.clip(pull[usual].sum() / (stiffness[usual].sum() + 1e-9), -MAX_NUDGE, MAX_NUDGE))
+    return nudge
+
+
+def _is_same_heading(ours: np.ndarray, theirs: np.ndarray) -> bool:
+    """Of headings (frames,) in radians. Retargeting leaves every wobble as it was, and no two takes share those."""
+    turning = np.degrees(ours.std())
+    straying = np.degrees((ours - theirs)[_EDGE:-_EDGE].std())
+    least, most = HEADING_SHARES
+    limit = min(max(SAME_HEADING, least * turning), most * turning, MAX_HEADING)
+    return bool(turning > MIN_TURNING and straying < limit)
+
+
+def overlap_at(one: Motion, other: Motion, shift: int) -> Overlap:
+    """Refine a shift that is right to within a frame or so, and judge the overlap, which must not be empty."""
+    shared = shared_frames(len(one), len(other), shift)
+    is_whole = len(one) == len(other)
+    one = one[shared.start : shared.stop]
+    other = other[shared.start + shift : shared.stop + shift]
+    ours = pose_to_limbs(one.pose)
+    theirs = pose_to_limbs(other.pose)
+    swing = float(norm(ours - ours.mean(axis=0)).mean())
+    if len(shared) < MIN_FRAMES or swing < STILL:
+        error = float(norm(ours - theirs).mean())
+        is_same = is_whole and error < STILL
+        return Overlap(shift, len(shared), error, is_same, is_same)
+    nudge = _nudge(ours, theirs)
+    frames = np.arange(len(shared)) + nudge
+    error = float(np.median(norm(ours - sample(theirs, frames)).mean(axis=1)))
+    is_same_pose = error < min(SAME_POSE, SAME_POSE_SHARE * swing)
+    is_retargeted = error < RETARGETED_POSE and _is_same_heading(one.heading, sample(other.heading, frames))
+    return Overlap(shift + nudge, len(shared), error, is_same_pose, is_same_pose or is_retargeted)
+
+
+def _likely_shifts(one: Motion, other: Motion, min_frames: int) -> list[int]:
+    """The shifts at which the limbs' mean squared distance has its lowest minima, all found at once by the FFT."""
+    ours = pose_to_limbs(one.pose).reshape(len(one), -1).astype(np.float64)
+    theirs = pose_to_limbs(other.pose).reshape(len(other), -1).astype(np.float64)
+    size = len(one) + len(other)
+    spectrum = np.conj(np.fft.rfft(ours, size, axis=0)) * np.fft.rfft(theirs, size, axis=0)
+    products = np.fft.irfft(spectrum.sum(axis=1), size)
+    shifts = np.arange(min_frames - len(one), len(other) - min_frames + 1)
+    counts = np.minimum(len(one), len(other) - shifts) - np.maximum(0, -shifts)
+    distances = -products[shifts] / counts  # less a constant, as every limb's direction has length 1
+    padded = np.pad(distances, 1, constant_values=np.inf)
+    minima = np.flatnonzero((distances <= padded[:-2]) & (distances <= padded[2:]))
+    return shifts[minima[np.argsort(distances[minima], kind="stable")[:SHIFTS_TRIED]]].tolist()
+
+
+def find_overlaps(one: Motion, other: Motion, min_share: float) -> list[Overlap]:
+    """The places at which two motions are one recording, over at least `min_share` of the shorter.
+
+    There are several only if they fit equally well, as the cycles of a keyframed loop do. No shift at all wins a tie
+    between motions of one length.
+    """
+    min_frames = max(round(min_share * min(len(one), len(other))), 1)
+    shifts = dict.fromkeys([0, *_likely_shifts(one, other, min_frames)])
+    found = [overlap for shift in shifts if (overlap := overlap_at(one, other, shift)).is_same_recording]
+    limit = TIE * min((overlap.error for overlap in found), default=0) + STILL / 10
+    best: list[Overlap] = []
+    for overlap in found:
+        if overlap.error <= limit and all(abs(overlap.shift - each.shift) > MAX_NUDGE for each in best):
+            best.append(overlap)
+    is_untrimmed = best and abs(len(one) - len(other)) <= 1 and abs(best[0].shift) < 1
+    return best[:1] if is_untrimmed else best

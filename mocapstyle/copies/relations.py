@@ -1,0 +1,94 @@
+"""Put the copies of one recording in order, the best first, and say how each differs from that one."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from mocapstyle.copies.differences import IN_PLACE, Difference, find_differences
+from mocapstyle.copies.exact import exact_difference
+from mocapstyle.copies.links import Link, chain, reverse
+from mocapstyle.formats.take import Take
+from mocapstyle.motion.motion import Motion
+from mocapstyle.motion.timing import FPS
+from mocapstyle.store.clips import Clip
+
+RELATIONS = ("identical", "unchecked", "trimmed", "resampled", "in-place", "edited", "mirrored", "retargeted")
+MAX_TRIED_FIRST = 8  # copies that are tried for the first place
+SAME_LENGTH = 4  # frames within which two copies count as equally full
+
+
+class Copy(NamedTuple):
+    clip: Clip
+    relation: str  # to the first copy, as one of RELATIONS
+    differences: list[Difference]  # their frames are source frames of the first copy
+
+    def __str__(self) -> str:
+        return "; ".join(map(_words, self.differences))
+
+
+def _words(difference: Difference) -> str:
+    text = difference.what
+    if difference.frames:
+        text += f" at frames {difference.frames.start}:{difference.frames.stop}"
+    return text + " (in the first)" * (difference.culprit == 0)
+
+
+class Comparer(NamedTuple):
+    motion_of: Callable[[Clip], Motion]
+    take_of: Callable[[Clip], Take | None]  # None if its file is out of reach, or has changed
+
+    def _motion_differences(self, first: Clip, other: Clip, link: Link) -> list[Difference]:
+        ours = self.motion_of(first).mirrored() if link.mirrored else self.motion_of(first)
+        found = find_differences(ours, self.motion_of(other), link.overlap.shift)
+        if other.rig != first.rig:  # then the poses differ anyway, and with the proportions the travel does
+            found = [each for each in found if each.what == IN_PLACE or (each.frames and each.culprit is not None)]
+        return [
+            each._replace(frames=each.frames and range(*first.timing.to_source(each.frames.start, each.frames.stop)))
+            for each in found
+        ]
+
+    def relate(self, first: Clip, other: Clip, link: Link) -> Copy:
+        if other.content == first.content:
+            return Copy(other, "identical", [])
+        found = self._motion_differences(first, other, link)
+        if link.mirrored:
+            return Copy(other, "mirrored", [Difference("left and right exchanged"), *found])
+        if other.rig != first.rig:
+            return Copy(other, "retargeted", [Difference("another rig"), *found])
+        if found:
+            return Copy(other, "in-place" if [each.what for each in found] == [IN_PLACE] else "edited", found)
+        if other.fps != first.fps:
+            return Copy(other, "resampled", [Difference(f"{other.fps:g} fps, not {first.fps:g}")])
+        return self._relate_files(
+            first, other, round((link.overlap.shift + other.first - first.first) * first.fps / FPS)
+        )
+
+    def _relate_files(self, first: Clip, other: Clip, shift: int) -> Copy:
+        """Of two that look alike at 30 fps. `shift` is in source frames."""
+        ours = self.take_of(first)
+        theirs = self.take_of(other)
+        if ours is None or theirs is None:
+            return Copy(other, "unchecked", [Difference("alike at 30 fps, but a file is out of reach or has changed")])
+        if difference := exact_difference(ours, theirs, shift):
+            return Copy(other, "edited", [difference])
+        if shift or other.frames != first.frames:
+            shared = range(max(-shift, 0), min(first.frames, other.frames - shift))
+            return Copy(other, "trimmed", [Difference(f"{other.frames} frames, not {first.frames}; the same", shared)])
+        return Copy(other, "identical", [])
+
+    def order(self, clips: Sequence[Clip], group: Sequence[Link]) -> list[Copy]:
+        """`group` is one from `group_links`. The first copy is the fullest of those that have no fault of their own."""
+
+        def fullness(link: Link) -> tuple[int, float, int, str]:
+            clip = clips[link.other]
+            return -(clip.length // SAME_LENGTH), -clip.fps, len(clip.path), clip.path
+
+        links = sorted(group, key=fullness)
+        orders = []
+        for top in links[:MAX_TRIED_FIRST]:
+            others = (chain(reverse(top), link) for link in links if link is not top)
+            copies = [self.relate(clips[top.other], clips[link.other], link) for link in others]
+            faults = sum(each.culprit == 0 for copy in copies for each in copy.differences)
+            orders.append((faults, [Copy(clips[top.other], "identical", []), *copies]))
+            if not faults:
+                break
+        return min(orders, key=lambda order: order[0])[1]

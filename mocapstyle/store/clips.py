@@ -1,0 +1,201 @@
+"""The catalog's clips, and the shards that hold their poses."""
+
+import os
+import sqlite3
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from mocapstyle.motion.timing import Timing
+from mocapstyle.store.paths import fold
+
+
+class Presence(IntEnum):
+    """A clip that is not present is kept only for the sake of labels."""
+
+    PRESENT = 0
+    GONE = 1  # its file was seen to be absent, so a later file of that name is a stranger
+    FORGOTTEN = 2  # its folder was dropped from the index
+    CHANGED = 3  # its file now holds something else
+    REPLACED = 4  # by other motion, which has borrowed its whole-clip labels
+    DROPPED = 5  # as GONE, but its path is no longer looked at
+
+
+class Content(NamedTuple):
+    """Names a clip wherever its file is."""
+
+    digest: str
+    take: str
+    character: int
+
+
+class Clip(NamedTuple):
+    """One character in one take of one version of a file. When the file's content changes, its clips are new ones."""
+
+    id: int
+    folder: int
+    relative: str  # with forward slashes on every system
+    size: int
+    stamp: str  # see `sources.Source`
+    rig: str
+    reader: str  # see `reader_stamp`
+    digest: str
+    take: str
+    character: int
+    fps: float
+    frames: int
+    first: int
+    length: int
+    shard: int  # 0 if its poses are not stored
+    slot: int
+    presence: int
+    heir: int | None  # the clip that took its place
+    followed: bool  # whether its labels have been followed since it came or went
+    path: str
+    offline: bool
+
+    @property
+    def missing(self) -> bool:
+        return self.presence != Presence.PRESENT
+
+    @property
+    def content(self) -> Content:
+        return Content(self.digest, self.take, self.character)
+
+    @property
+    def motion_id(self) -> tuple[str, str, int, str]:
+        """All that decides its motion."""
+        return self.digest, self.take, self.character, self.reader
+
+    @property
+    def timing(self) -> Timing:
+        return Timing(self.fps, self.frames, self.first, self.length)
+
+
+class Shard(NamedTuple):
+    id: int
+    name: str
+    frames: int
+    used_frames: int  # of the clips that still refer to it
+    clips: int
+
+
+def path_sql(table: str) -> str:
+    """SQL for the absolute path of a row of `table` joined with its folder."""
+    return f"rtrim(folders.path, '{os.sep}') || '{os.sep}' || replace({table}.relative, '/', '{os.sep}')"
+
+
+_SELECT = f"""SELECT
+    clips.id, folder, relative, size, stamp, rig, reader, digest, take, character, fps, frames, first, length,
+    coalesce(shard, 0), slot, presence, heir, followed, {path_sql("clips")},
+    EXISTS (SELECT 1 FROM offline WHERE instr({path_sql("clips")}, rtrim(offline.path, '{os.sep}') || '{os.sep}') = 1)
+    FROM clips JOIN folders ON folders.id = clips.folder"""
+
+
+def _read(db: sqlite3.Connection, where: str, *values: int) -> list[Clip]:
+    return list(map(Clip._make, db.execute(f"{_SELECT} WHERE {where} ORDER BY clips.id", values)))
+
+
+def read_clips(db: sqlite3.Connection) -> list[Clip]:
+    """All, present or not, in the order in which they were added."""
+    return _read(db, "1")
+
+
+def read_clip(db: sqlite3.Connection, id: int) -> Clip | None:
+    return next(iter(_read(db, "clips.id = ?", id)), None)
+
+
+def choose_clips(clips: Sequence[Clip], take: str | None, character: int | None) -> list[Clip]:
+    """Those of one file that are of this take and character; None stands for any. Letter case counts only if it must."""
+    if take is not None:
+        exact = [clip for clip in clips if clip.take == take]
+        clips = exact or [clip for clip in clips if fold(clip.take) == fold(take)]
+    return [clip for clip in clips if character in (None, clip.character)]
+
+
+def read_shard_clips(db: sqlite3.Connection, shard: int) -> list[Clip]:
+    return _read(db, "shard = ?", shard)
+
+
+class Version(NamedTuple):
+    """One file as it was read."""
+
+    folder: int
+    relative: str
+    size: int
+    stamp: str
+    digest: str
+
+
+def write_clip(
+    db: sqlite3.Connection,
+    id: int | None,
+    file: Version,
+    take: str,
+    character: int,
+    reading: tuple[str, str],
+    timing: Timing,
+    poses: tuple[int | None, int],
+) -> int:
+    """Add a clip, or with an `id` update one that was read again. Returns its id.
+
+    `reading` is the rig and the reader's stamp, and `poses` the shard and the slot.
+    """
+    columns = "folder, relative, size, stamp, digest, take, character, rig, reader, fps, frames, first, length, "
+    columns += "shard, slot"
+    values = (*file, take, character, *reading, timing.fps, timing.frames, timing.first, timing.length, *poses)
+    marks = ", ".join("?" * len(values))
+    if id is None:
+        return db.execute(f"INSERT INTO clips ({columns}) VALUES ({marks})", values).lastrowid or 0
+    db.execute(f"UPDATE clips SET ({columns}) = ({marks}) WHERE id = ?", (*values, id))
+    return id
+
+
+def move_clips(db: sqlite3.Connection, moves: Iterable[tuple[int, str, int, str, int]]) -> None:
+    """Each move is the new folder, relative path, size and stamp, then the clip's id."""
+    db.executemany("UPDATE clips SET folder = ?, relative = ?, size = ?, stamp = ? WHERE id = ?", moves)
+
+
+_IS_NEEDED = """(EXISTS (SELECT 1 FROM labels WHERE clip = clips.id)
+    OR EXISTS (SELECT 1 FROM labels WHERE lender = clips.id) OR EXISTS (SELECT 1 FROM trail WHERE clip = clips.id))"""
+
+
+def retire(db: sqlite3.Connection, clips: Iterable[int], presence: Presence) -> None:
+    """Drop clips from the library. Those that labels refer to are only hidden."""
+    rows = [(clip,) for clip in clips]
+    db.executemany(f"UPDATE clips SET presence = {presence:d}, followed = 0 WHERE id = ?", rows)
+    db.executemany(f"DELETE FROM clips WHERE id = ? AND NOT {_IS_NEEDED}", rows)
+
+
+def prune_clips(db: sqlite3.Connection) -> None:
+    """Of the hidden clips, delete those that no label refers to, and let go of the poses of those that hold none."""
+    db.execute(f"DELETE FROM clips WHERE presence AND NOT {_IS_NEEDED}")
+    db.execute("UPDATE clips SET shard = NULL WHERE presence AND shard AND id NOT IN (SELECT clip FROM labels)")
+
+
+def read_rigs(db: sqlite3.Connection) -> set[str]:
+    """The ids of the rigs of all known files, skipped ones included."""
+    return {rig for (rig,) in db.execute("SELECT rig FROM clips UNION SELECT rig FROM skipped")}
+
+
+def read_shards(db: sqlite3.Connection) -> list[Shard]:
+    query = """SELECT shards.id, name, shards.frames, coalesce(sum(length), 0), count(length)
+        FROM shards LEFT JOIN clips ON shard = shards.id GROUP BY shards.id ORDER BY shards.id"""
+    return list(map(Shard._make, db.execute(query)))
+
+
+def add_shard(db: sqlite3.Connection, name: str, frames: int) -> int:
+    return db.execute("INSERT INTO shards (name, frames) VALUES (?, ?)", (name, frames)).lastrowid or 0
+
+
+def move_poses(db: sqlite3.Connection, clips: Iterable[int], shard: int) -> None:
+    """The clips now fill the slots of this shard, in order."""
+    moves = [(shard, slot, clip) for slot, clip in enumerate(clips)]
+    db.executemany("UPDATE clips SET shard = ?, slot = ? WHERE id = ?", moves)
+
+
+def drop_shards(db: sqlite3.Connection, shards: Iterable[int]) -> None:
+    """Any clips that are still in them have no poses until their files are read again."""
+    rows = [(shard,) for shard in shards]
+    db.executemany("UPDATE clips SET shard = NULL WHERE shard = ?", rows)
+    db.executemany("DELETE FROM shards WHERE id = ?", rows)
