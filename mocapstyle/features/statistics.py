@@ -1,0 +1,36 @@
+"""The statistics that features share. A series is (frames, ...), and has at least one frame unless noted."""
+
+import numpy as np
+
+from mocapstyle.motion.vectors import norm
+
+
+def mean(series: np.ndarray) -> np.ndarray:
+    """(...): the mean over the frames, or zero if there are none."""
+    return np.add.reduce(series) / max(len(series), 1)
+
+
+def rms(series: np.ndarray) -> np.ndarray:
+    """(...): the root mean square over the frames."""
+    return np.sqrt(mean(series * series))
+
+
+def std(series: np.ndarray) -> np.ndarray:
+    """(...): the standard deviation over the frames. On short clips `numpy.std` takes three times as long."""
+    return rms(series - mean(series))
+
+
+def percentiles(series: np.ndarray, shares: tuple[float, ...]) -> np.ndarray:
+    """(..., shares): for each value, the frame's that ranks nearest to each share, from 0 (least) to 1 (greatest)."""
+    ordered = series.reshape(len(series), -1).T.copy()
+    ordered.sort()
+    ranks = [round(share * (len(series) - 1)) for share in shares]
+    return ordered.take(ranks, axis=1).reshape((*series.shape[1:], len(shares)))
+
+
+def soft_unit(vectors: np.ndarray, scale: float) -> np.ndarray:
+    """`vectors` (..., n) in the same directions, with a length that is 1/2 at `scale` and levels off at 1.
+
+    How hard a move is done is a matter of style, so the features that describe an action play its size down.
+    """
+    return vectors / (norm(vectors)[..., None] + scale)
