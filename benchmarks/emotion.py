@@ -16,37 +16,39 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
 from benchmarks.corpus import corpus, print_table
-from mocapstyle.gait.affective import affective_features
-from mocapstyle.gait.typical import PHASES, whole_cycles
+from mocapstyle.features.affective import AFFECTIVE
+from mocapstyle.features.summaries import pick
+from mocapstyle.gait.cycles import Cycle
+from mocapstyle.gait.typical import PHASES, stack_cycles
 from mocapstyle.images.draw import new_figure, save_figure
-from mocapstyle.models.embed import pick
 from mocapstyle.motion.resample import sample
 from mocapstyle.motion.timing import FPS
-from mocapstyle.tagging.stock import AROUSAL, EMOTIONS, OTHER, VALENCE, emotion_features
+from mocapstyle.tagging.stock import AROUSAL, EMOTIONS, OTHER, VALENCE, emotion_features, lstm_inputs
 from mocapstyle.training.charts import save_confusion
 from mocapstyle.training.emotion_gait import gaits_to_summaries
-from mocapstyle.training.gait import GENTLE, PUBLISHED, deep_features, fit_forest, fit_lstms
+from mocapstyle.training.gait import GENTLE, PUBLISHED, deep_features, fit_forest, fit_lstm
 from mocapstyle.training.stock import Source, read_sources, train_stock
 
 FOLDINGS = ("fold", "walker_fold")
+FOLDS = 10
 
 
 def cross_validate(pictures: Path) -> None:
     gaits = np.load(corpus() / "emotion-gait" / "gaits.npz")
     truth = np.searchsorted(EMOTIONS, gaits["emotion"])
-    tests = [gaits[folding] == fold for folding in FOLDINGS for fold in range(10)]
+    tests = [gaits[folding] == fold for folding in FOLDINGS for fold in range(FOLDS)]
     trains = [np.flatnonzero(~test) for test in tests]
 
     raw = [gait[:length] for gait, length in zip(gaits["positions"], gaits["length"], strict=True)]
-    affective = np.stack([affective_features(gait, len(gait) / FPS) for gait in raw])
+    affective = AFFECTIVE(stack_cycles([Cycle(gait, len(gait) / FPS) for gait in raw]))
     cycles = np.stack([sample(gait, np.linspace(0, len(gait) - 1, PHASES)).reshape(PHASES, -1) for gait in raw])
-    lstm = fit_lstms(cycles, truth, trains, PUBLISHED)
-    deep = deep_features(lstm, cycles)
+    lstms = [fit_lstm(cycles[train], truth[train], PUBLISHED) for train in trains]
+    deep = [deep_features(lstm, cycles) for lstm in lstms]
     with torch.no_grad():
-        alone = torch.baddbmm(lstm.prior, torch.from_numpy(deep), lstm.outward).numpy()
+        alone = [lstm.logits(torch.from_numpy(cycles).float()).numpy() for lstm in lstms]
     summaries = gaits_to_summaries(gaits["positions"], gaits["length"])
-    typical = whole_cycles(summaries).reshape(len(truth), PHASES, -1)
-    our_deep = deep_features(fit_lstms(typical, truth, trains, GENTLE), typical)
+    typical = lstm_inputs(summaries)
+    our_deep = [deep_features(fit_lstm(typical[train], truth[train], GENTLE), typical) for train in trains]
 
     def published(model: Any, with_deep: bool = True) -> Callable[[int], np.ndarray]:
         def run(fold: int) -> np.ndarray:
@@ -59,7 +61,7 @@ def cross_validate(pictures: Path) -> None:
 
     def ours(fold: int) -> np.ndarray:
         x = emotion_features(summaries, our_deep[fold])
-        return fit_forest(x[trains[fold]], truth[trains[fold]]).chances(x)
+        return fit_forest(x[trains[fold]], truth[trains[fold]]).predict_proba(x)
 
     forest = RandomForestClassifier(10, max_depth=5, random_state=0)
     methods = [
@@ -71,11 +73,12 @@ def cross_validate(pictures: Path) -> None:
         ("29 features, 300 extra trees (baseline)", published(ExtraTreesClassifier(300, random_state=0), False), ""),
         ("mocapstyle's recipe", ours, ""),
     ]
-    rows, chances = [], np.zeros((len(FOLDINGS), len(truth), 4))
+    rows = []
+    probabilities = np.zeros((len(FOLDINGS), len(truth), 4))
     for name, method, paper in methods:
         for fold, test in enumerate(tests):
-            chances[fold // 10, test] = method(fold)[test]
-        guesses = chances.argmax(axis=2)
+            probabilities[fold // FOLDS, test] = method(fold)[test]
+        guesses = probabilities.argmax(axis=2)
         rows.append(
             [
                 name,
@@ -83,11 +86,11 @@ def cross_validate(pictures: Path) -> None:
                 paper,
             ]
         )
-    rows += [["floor", "0.629", "0.620", ""], ["target", "0.80", "0.75", ""]]
+    rows += [["floor", "0.68", "0.68", ""], ["target", "0.80", "0.75", ""]]
     print_table(
         "Accuracy (balanced accuracy)", ("Method", "Random folds", "Walker folds", "Paper, on 4 times the data"), rows
     )
-    _ratings(chances[1])
+    _ratings(probabilities[1])
     counts = confusion_matrix(truth, guesses[1])
     print_table(
         "Confusion, walker folds",
@@ -99,13 +102,11 @@ def cross_validate(pictures: Path) -> None:
     _scatter(our_deep[0], truth, tests[0], pictures / "emotion-pca.png")
 
 
-def _ratings(chances: np.ndarray) -> None:
+def _ratings(probabilities: np.ndarray) -> None:
     with (corpus() / "emotion-gait" / "ratings.csv").open(encoding="utf-8", newline="") as stream:
         rows = list(csv.DictReader(stream))
-    rated, held_out = (
-        np.array([[float(row[name]) for name in EMOTIONS] for row in rows]),
-        chances[[int(row["gait"]) for row in rows]],
-    )
+    rated = np.array([[float(row[name]) for name in EMOTIONS] for row in rows])
+    held_out = probabilities[[int(row["gait"]) for row in rows]]
     correlations = [float(np.corrcoef(rated @ axis, held_out @ axis)[0, 1]) for axis in (VALENCE, AROUSAL)]
     print_table(
         f"Correlation with the ratings of {len(rows)} gaits, walker folds", ("Valence", "Arousal"), [correlations]
@@ -113,7 +114,8 @@ def _ratings(chances: np.ndarray) -> None:
 
 
 def _scatter(deep: np.ndarray, truth: np.ndarray, held_out: np.ndarray, path: Path) -> None:
-    points, figure = PCA(2).fit_transform(deep), new_figure(6, 5)
+    points = PCA(2).fit_transform(deep)
+    figure = new_figure(6, 5)
     axes = figure.subplots()
     for number, name in enumerate(EMOTIONS):
         own = truth == number
@@ -126,7 +128,8 @@ def _scatter(deep: np.ndarray, truth: np.ndarray, held_out: np.ndarray, path: Pa
 def _held_out_rows(sources: list[Source], source: Source, kinds: tuple[str, ...]) -> list[list[object]]:
     count = len(source.actions) // 2  # the rest are mirror images
     stock = train_stock([each for each in sources if each is not source])
-    guesses, rows = stock.predict(pick(source.summaries, slice(count)))[0], []
+    guesses, _ = stock.predict(pick(source.summaries, slice(count)))
+    rows = []
     for kind in kinds:
         own = guesses[kind]
         truths = source.actions[:count] if kind == "action" else [{style} for style in source.styles[:count]]
@@ -149,7 +152,8 @@ def _held_out_rows(sources: list[Source], source: Source, kinds: tuple[str, ...]
 
 
 def leave_sets_out() -> None:
-    sources, rows = read_sources(corpus()), []
+    sources = read_sources(corpus())
+    rows = []
     for name in ("xia", "bandai1", "accad", "hdm05"):
         source = next(each for each in sources if each.name == name)
         rows += _held_out_rows(sources, source, ("action",) if name in ("accad", "hdm05") else ("style", "emotion"))

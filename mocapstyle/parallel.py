@@ -1,17 +1,16 @@
 """Run work side by side, in order and with bounded memory."""
 
 import gc
-import os
 import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from functools import cache
-from typing import Any, TypeVar
+from concurrent.futures import Executor, Future
+from typing import TypeVar
 
 A = TypeVar("A")
 B = TypeVar("B")
-_running: set[Future[Any]] = set()
+WORKER_IDLE_SECONDS = 30
+WORKER_GC_THRESHOLD = 100_000  # allocations between collections; a worker makes few cycles
 
 
 def submit_ahead(
@@ -38,23 +37,6 @@ def submit_ahead(
             future.cancel()
 
 
-@cache
-def _spare_threads(process: int) -> Executor:
-    """By process, as a forked one has none of its parent's threads."""
-    return ThreadPoolExecutor()
-
-
-def aside(work: Callable[..., B], *arguments: object) -> Future[B]:
-    """Start on another thread. It pays only for work that lets go of the interpreter, in one long call."""
-    _running.add(future := _spare_threads(os.getpid()).submit(work, *arguments))
-    future.add_done_callback(_running.discard)
-    return future
-
-
-def running_aside() -> int:
-    return len(_running)
-
-
 def groups(items: Iterable[A], limit: float, weigh: Callable[[A], float]) -> Iterator[list[A]]:
     """Consecutive items, cut off as soon as they weigh `limit`."""
     group: list[A] = []
@@ -64,7 +46,8 @@ def groups(items: Iterable[A], limit: float, weigh: Callable[[A], float]) -> Ite
         weight += weigh(item)
         if weight >= limit:
             yield group
-            group, weight = [], 0.0
+            group = []
+            weight = 0.0
     if group:
         yield group
 
@@ -74,9 +57,9 @@ def process_pool(workers: int) -> Executor:
     import loky
 
     single = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-    return loky.ProcessPoolExecutor(workers, timeout=30, env=single, initializer=_set_up_worker)
+    return loky.ProcessPoolExecutor(workers, timeout=WORKER_IDLE_SECONDS, env=single, initializer=_set_up_worker)
 
 
 def _set_up_worker() -> None:
-    gc.set_threshold(100_000)
+    gc.set_threshold(WORKER_GC_THRESHOLD)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the main process's to handle

@@ -1,1 +1,1 @@
-"""Gait cycles and their features, as plain functions on arrays."""
+"""Gait cycles: finding them in a motion, and putting them on the 16 joints that gait research uses."""

@@ -1,19 +1,34 @@
 """Foot strikes and gait cycles, from the pose alone, so that a walk on the spot has them too."""
 
-from itertools import pairwise
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
-from mocapstyle.compiled import compiled, plain
 from mocapstyle.motion.resample import sample
 from mocapstyle.motion.skeleton import joints, mirror
 from mocapstyle.motion.timing import FPS
 from mocapstyle.motion.vectors import norm
 
 MIN_STEP = 0.06  # metres by which a foot must pass the other
-SECONDS = (0.4, 2.8)  # of a cycle
+MIN_CYCLE_SECONDS = 0.4
+MAX_CYCLE_SECONDS = 2.8
+MIN_STEP_SHARE = 0.3  # of a cycle's time, for each of its two steps
+MAX_STEP_RATIO = 2.5  # between the longest and the shortest step of a cycle
+MAX_SWING_RATIO = 3.0  # between how far the two feet swing
+# Heights in metres above the pelvis.
+MIN_NECK_HEIGHT = 0.2  # any lower is a crawl or a tumble
+MAX_FOOT_HEIGHT = 0.05  # any higher is a kick
+MAX_STANCE_HEIGHT = -0.55  # of the lower foot, on average; any higher is sitting or squatting
+# A loop's seam may be off by so many metres a joint, plus a share of the usual move from one frame to the next.
+MIN_LOOP_FRAMES = 8
+SEAM_GAP = 0.008
+SEAM_GAP_SHARE = 0.5
+SEAM_SWERVE = 0.004
+LOOP_REPEATS = 3  # enough to hold whole cycles of both feet, wherever the loop begins
+
 _LEFT, _RIGHT, _NECK = joints("ankle", "neck")
+_UP, _FORWARDS = 1, 2
 
 
 class Strike(NamedTuple):
@@ -22,75 +37,85 @@ class Strike(NamedTuple):
     reach: float  # metres ahead of the other foot
 
 
+class Cycle(NamedTuple):
+    pose: np.ndarray  # (frames, joints, 3), from a strike of the left foot to just before its next
+    seconds: float
+
+
 def foot_strikes(pose: np.ndarray) -> list[Strike]:
-    """A foot strikes when it is furthest ahead of the other. Left and right alternate."""
-    found = _strikes(pose[:, _LEFT, 2] - pose[:, _RIGHT, 2])
-    return [Strike(frame, lead > 0, abs(lead)) for frame, lead in found.tolist()]
+    """In `pose` (frames, joints, 3), a foot strikes when it is furthest ahead of the other. The feet alternate."""
+    lead = pose[:, _LEFT, _FORWARDS] - pose[:, _RIGHT, _FORWARDS]
+    reach = np.abs(lead).tolist()
+    is_left = (lead > 0).tolist()
+    clearly_ahead = np.flatnonzero(np.abs(lead) > MIN_STEP).tolist()
+    strikes = []
+    for left, step in groupby(clearly_ahead, is_left.__getitem__):
+        peak = max(step, key=reach.__getitem__)
+        if 0 < peak < len(pose) - 1:
+            strikes.append(Strike(peak + _peak_offset(*reach[peak - 1 : peak + 2]), left, reach[peak]))
+    return strikes
 
 
-@compiled()
-def _strikes(lead: np.ndarray) -> np.ndarray:
-    """(n, 2): the frame and the lead at the peak of each run of frames in which one foot is clearly ahead."""
-    found, count, peak = np.empty((len(lead), 2)), 0, -1
-    for frame in range(len(lead) + 1):
-        if frame < len(lead) and abs(lead[frame]) <= MIN_STEP:
-            continue
-        if peak >= 0 and frame < len(lead) and (lead[frame] > 0) == (lead[peak] > 0):
-            peak = frame if abs(lead[frame]) > abs(lead[peak]) else peak
-            continue
-        if 0 < peak < len(lead) - 1:
-            before, top, after = abs(lead[peak - 1]), abs(lead[peak]), abs(lead[peak + 1])
-            shift = (after - before) / (2 * max(2 * top - before - after, 1e-6))  # the top of a parabola
-            found[count, 0], found[count, 1] = peak + min(max(shift, -0.5), 0.5), lead[peak]
-            count += 1
-        peak = frame
-    return found[:count]
+def _peak_offset(before: float, top: float, after: float) -> float:
+    """From -0.5 to 0.5 frames: where a parabola through three neighbouring values is highest."""
+    curvature = max(2 * top - before - after, 1e-6)
+    return min(max((after - before) / (2 * curvature), -0.5), 0.5)
 
 
 def loop_gap(pose: np.ndarray) -> int | None:
-    """None unless the clip runs on smoothly into its own start; 0 if its last frame repeats the first, else 1."""
-    if len(pose) < 8:
+    """None unless `pose` (frames, joints, 3) runs on smoothly into its own start.
+
+    Otherwise it is the frames from the last pose to the first: 0 if the last repeats the first, else 1.
+    """
+    if len(pose) < MIN_LOOP_FRAMES:
         return None
-    first, second, before, last = pose[0], pose[1], pose[-2], pose[-1]
-    start, end = second - first, last - before
-    apart = norm(np.array([start, end, last - first, last + end - first, start - end])).mean(axis=1).tolist()
-    usual, errors, swerve = (apart[0] + apart[1]) / 2, apart[2:4], apart[4]
-    return errors.index(min(errors)) if min(errors) < 0.008 + 0.5 * usual and swerve < 0.004 + usual else None
+    first_move = pose[1] - pose[0]
+    last_move = pose[-1] - pose[-2]
+    seam = pose[-1] - pose[0]
+    vectors = np.array([first_move, last_move, first_move - last_move, seam, seam + last_move])
+    first_size, last_size, swerve, *gaps = norm(vectors).mean(axis=1).tolist()
+    usual_move = (first_size + last_size) / 2
+    is_smooth = min(gaps) < SEAM_GAP + SEAM_GAP_SHARE * usual_move and swerve < SEAM_SWERVE + usual_move
+    return gaps.index(min(gaps)) if is_smooth else None
 
 
-def _is_stride(pose: np.ndarray, first: Strike, middle: Strike, last: Strike) -> bool:
-    span = last.frame - first.frame
-    reaches = first.reach, middle.reach, last.reach
-    if not (SECONDS[0] <= span / FPS <= SECONDS[1] and 0.3 < (middle.frame - first.frame) / span < 0.7):
-        return False
-    return max(reaches) < 2.5 * min(reaches) and _strides(plain(pose[int(first.frame) : int(last.frame) + 1]))
+def _is_even(first: Strike, middle: Strike, last: Strike) -> bool:
+    """Whether three strikes in a row have the pace of a gait, and two steps that are alike in time and length."""
+    frames = last.frame - first.frame
+    reaches = [first.reach, middle.reach, last.reach]
+    return (
+        MIN_CYCLE_SECONDS <= frames / FPS <= MAX_CYCLE_SECONDS
+        and MIN_STEP_SHARE < (middle.frame - first.frame) / frames < 1 - MIN_STEP_SHARE
+        and max(reaches) < MAX_STEP_RATIO * min(reaches)
+    )
 
 
-@compiled(fastmath=True)
-def _strides(pose: np.ndarray) -> bool:
+def _is_on_foot(pose: np.ndarray) -> bool:
     """Whether the body stays upright over its feet, which swing about as far as each other and do not kick."""
-    left, right, depth = (pose[0, _LEFT, 2], pose[0, _LEFT, 2]), (pose[0, _RIGHT, 2], pose[0, _RIGHT, 2]), 0.0
-    for frame in range(len(pose)):
-        if pose[frame, _NECK, 1] <= 0.2 or max(pose[frame, _LEFT, 1], pose[frame, _RIGHT, 1]) > 0.05:
-            return False
-        depth += min(pose[frame, _LEFT, 1], pose[frame, _RIGHT, 1]) / len(pose)
-        left = min(left[0], pose[frame, _LEFT, 2]), max(left[1], pose[frame, _LEFT, 2])
-        right = min(right[0], pose[frame, _RIGHT, 2]), max(right[1], pose[frame, _RIGHT, 2])
-    one, other = left[1] - left[0], right[1] - right[0]
-    return depth < -0.55 and max(one, other) < 3 * min(one, other)
+    left = pose[:, _LEFT]
+    right = pose[:, _RIGHT]
+    swings = [foot[:, _FORWARDS].max() - foot[:, _FORWARDS].min() for foot in (left, right)]
+    return bool(
+        pose[:, _NECK, _UP].min() > MIN_NECK_HEIGHT
+        and np.maximum(left[:, _UP], right[:, _UP]).max() <= MAX_FOOT_HEIGHT
+        and np.minimum(left[:, _UP], right[:, _UP]).sum() / len(pose) < MAX_STANCE_HEIGHT
+        and max(swings) < MAX_SWING_RATIO * min(swings)
+    )
 
 
-def gait_cycles(pose: np.ndarray) -> list[tuple[np.ndarray, float]]:
-    """Every cycle of either foot, from one strike to just before its next, with its seconds.
+def gait_cycles(pose: np.ndarray) -> list[Cycle]:
+    """Every cycle of either foot in `pose` (frames, joints, 3), at about 30 frames a second.
 
     The right foot's are mirrored, so that each begins on the left and a mirrored clip gives the same ones.
     """
-    if len(pose) < 2 * SECONDS[1] * FPS and (gap := loop_gap(pose)) is not None:
-        pose = np.concatenate([pose[: len(pose) - 1 + gap]] * 3)  # a loop may hold just one cycle, begun anywhere
+    gap = loop_gap(pose) if len(pose) < 2 * MAX_CYCLE_SECONDS * FPS else None
+    if gap is not None:  # a loop may hold just one cycle, begun anywhere
+        pose = np.concatenate([pose[: len(pose) - 1 + gap]] * LOOP_REPEATS)
+    strikes = foot_strikes(pose)
     cycles = []
-    for (first, middle), (_, last) in pairwise(pairwise(foot_strikes(pose))):
-        if _is_stride(pose, first, middle, last):
+    for first, middle, last in zip(strikes, strikes[1:], strikes[2:], strict=False):
+        if _is_even(first, middle, last) and _is_on_foot(pose[int(first.frame) : int(last.frame) + 1]):
             span = last.frame - first.frame
             frames = sample(pose, first.frame + np.arange(round(span)) * (span / round(span)))
-            cycles.append((frames if first.left else mirror(frames), span / FPS))
+            cycles.append(Cycle(frames if first.left else mirror(frames), span / FPS))
     return cycles

@@ -1,76 +1,66 @@
-"""A clip's typical gait cycle: the mean of all its cycles, levelled and made symmetric."""
+"""A clip's gait cycles side by side, and its typical cycle: their mean, levelled and made symmetric."""
 
-import math
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mocapstyle.compiled import compiled
-from mocapstyle.gait import affective as body
-from mocapstyle.motion.points import between, inner, length, point
+from mocapstyle.gait import skeleton as body
+from mocapstyle.gait.cycles import Cycle
 from mocapstyle.motion.resample import sample
+from mocapstyle.motion.vectors import cross, unit
 
-PHASES = 12
-_PHASES = np.arange(PHASES) / PHASES
-_FROM_CANONICAL = np.array(body.FROM_CANONICAL)
-_FLIP = np.array([-1, 1, 1], np.float32)
-_SAME_FEATURE = np.array(
-    [
-        body.NAMES.index(name.replace("left", "right") if "left" in name else name.replace("right", "left"))
-        for name in body.NAMES
-    ]
-)
+PHASES = 12  # poses in a typical cycle
+_SIDEWAYS = np.array([1, 0, 0], np.float32)
 
 
-@compiled(fastmath=True)
-def level(cycle: np.ndarray) -> np.ndarray:
-    """Stand the body's mean axis upright. The training gaits are tilted, so the true vertical must not matter."""
-    x = y = z = 0.0
-    for frame in range(len(cycle)):
-        for foot in (body.L_FOOT, body.R_FOOT):
-            axis = between(cycle, frame, foot, body.NECK)
-            x, y, z = x + axis[0], y + axis[1], z + axis[2]
-    size = length((x, y, z))
-    x, y, z = x / size, y / size, z / size
-    flat = math.hypot(y, z)
-    axes = (flat, -x * y / flat, -x * z / flat), (x, y, z), (0.0, -z / flat, y / flat)
-    out = np.empty(cycle.shape, np.float32)
-    for frame in range(len(cycle)):
-        for joint in range(cycle.shape[1]):
-            own = point(cycle, frame, joint)
-            out[frame, joint, 0], out[frame, joint, 1] = inner(own, axes[0]), inner(own, axes[1])
-            out[frame, joint, 2] = inner(own, axes[2])
-    return out
+@dataclass(frozen=True, eq=False)
+class Cycles:
+    """Cycles of different lengths in one array, in which the shorter ones hold their last frame."""
+
+    positions: np.ndarray  # (cycles, frames, 16, 3) metres
+    lengths: np.ndarray  # (cycles,) frames
+    seconds: np.ndarray  # (cycles,)
+
+    def mean(self, series: np.ndarray) -> np.ndarray:
+        """(cycles, n): the mean of `series` (cycles, frames, n) over each cycle's own frames.
+
+        A series that is shorter than `positions`, as a difference is, has as many fewer frames in every cycle.
+        """
+        counts = self.lengths[:, None] - (self.positions.shape[1] - series.shape[1])
+        weights = (np.arange(series.shape[1]) < counts) / np.maximum(counts, 1)
+        return (weights[:, None].astype(np.float32) @ series)[:, 0]
+
+    def levelled(self) -> "Cycles":
+        """With each body's mean axis upright. The training gaits are tilted, so the true vertical must not matter."""
+        feet = (self.positions[:, :, body.L_FOOT] + self.positions[:, :, body.R_FOOT]) / 2
+        up = unit(self.mean(self.positions[:, :, body.NECK] - feet))
+        forwards = unit(cross(_SIDEWAYS, up))
+        axes = np.stack([cross(up, forwards), up, forwards], axis=-1)
+        points = self.positions.reshape(len(axes), -1, 3)
+        return replace(self, positions=(points @ axes).reshape(self.positions.shape))
 
 
-def gait_summaries(cycles: Sequence[tuple[np.ndarray, float]]) -> dict[str, np.ndarray]:
-    """From `gait_cycles`: the first half of the typical cycle, and the 29 features followed by the seconds walked.
-
-    All are zero if there is no cycle.
-    """
-    shape, features = np.zeros((PHASES, 16, 3), np.float32), np.zeros(len(body.NAMES), np.float32)
-    for frames, seconds in cycles:
-        cycle = level(frames.take(_FROM_CANONICAL, axis=1))
-        features += body.affective_features(cycle, seconds)
-        shape += sample(cycle, _PHASES * len(cycle))
-    shape /= max(len(cycles), 1)
-    features /= max(len(cycles), 1)
-    half = (shape[: PHASES // 2] + _other_step(shape[PHASES // 2 :])) / 2
-    return {
-        "cycle": half.ravel(),
-        "affective": np.append((features + features[_SAME_FEATURE]) / 2, sum(seconds for _, seconds in cycles) / 2),
-    }
+def stack_cycles(cycles: Sequence[Cycle]) -> Cycles:
+    """One or more cycles whose poses are (frames, 16, 3)."""
+    lengths = np.array([len(pose) for pose, _ in cycles])
+    positions = np.empty((len(cycles), lengths.max(), len(body.NAMES), 3), np.float32)
+    for row, (pose, _) in zip(positions, cycles, strict=True):
+        row[: len(pose)] = pose
+        row[len(pose) :] = pose[-1]
+    return Cycles(positions, lengths, np.array([seconds for _, seconds in cycles], np.float32))
 
 
-def _other_step(half: np.ndarray) -> np.ndarray:
-    return half[..., body.OPPOSITE, :] * _FLIP
+def typical_step(cycles: Cycles) -> np.ndarray:
+    """(PHASES / 2, 16, 3) metres: the mean of every cycle's first step and the mirror image of its second."""
+    count, frames = cycles.positions.shape[:2]
+    lengths = cycles.lengths[:, None]
+    phases = np.minimum(np.arange(PHASES) / PHASES * lengths, lengths - 1)
+    end_to_end = cycles.positions.reshape(count * frames, -1, 3)
+    typical = sample(end_to_end, phases + frames * np.arange(count)[:, None]).sum(axis=0) / count
+    return (typical[: PHASES // 2] + body.mirror(typical[PHASES // 2 :])) / 2
 
 
-def whole_cycles(summaries: dict[str, np.ndarray]) -> np.ndarray:
-    """(clips, phases, 16, 3)"""
-    half = summaries["cycle"].reshape(-1, PHASES // 2, 16, 3)
-    return np.concatenate([half, _other_step(half)], axis=1)
-
-
-def has_gait(summaries: dict[str, np.ndarray]) -> np.ndarray:
-    return summaries["affective"][..., -1] > 0
+def step_to_cycle(step: np.ndarray) -> np.ndarray:
+    """A step (..., PHASES / 2, 16, 3) followed by its mirror image: (..., PHASES, 16, 3)."""
+    return np.concatenate([step, body.mirror(step)], axis=-3)

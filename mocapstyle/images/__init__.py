@@ -1,1 +1,1 @@
-"""Motion to features: images and statistics."""
+"""Motion as images: the network's input, and the pictures that users ask for."""

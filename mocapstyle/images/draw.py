@@ -12,8 +12,15 @@ from mocapstyle.motion.timing import FPS
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+# In inches.
+MIN_CHART_WIDTH = 6
+MAX_CHART_WIDTH = 18
+CHART_HEIGHT = 5.5
+FRAMES_PER_INCH = 60
+
 
 def new_figure(width: float, height: float) -> "Figure":
+    """An empty figure of that size in inches."""
     import matplotlib
     from matplotlib.figure import Figure
 
@@ -28,7 +35,7 @@ def save_figure(figure: "Figure", path: Path) -> None:
 
 
 def save_pixels(image: np.ndarray, path: Path) -> None:
-    """One pixel for each joint and frame."""
+    """Save `image` (joints, frames, channels) in [0, 1], with one pixel for each joint and frame."""
     from PIL import Image
 
     if path.suffix.lower() != ".png":
@@ -37,8 +44,8 @@ def save_pixels(image: np.ndarray, path: Path) -> None:
 
 
 def save_chart(image: np.ndarray, start: float, title: str, path: Path) -> None:
-    """The image with joint names and a time axis that begins at `start` seconds."""
-    figure = new_figure(min(6 + image.shape[1] / 60, 18), 5.5)
+    """Draw `image` (joints, frames, channels) with joint names and a time axis that begins at `start` seconds."""
+    figure = new_figure(min(MIN_CHART_WIDTH + image.shape[1] / FRAMES_PER_INCH, MAX_CHART_WIDTH), CHART_HEIGHT)
     axes = figure.subplots()
     extent = (start, start + image.shape[1] / FPS, len(NAMES) - 0.5, -0.5)
     axes.imshow(np.clip(image, 0, 1), aspect="auto", interpolation="nearest", extent=extent)

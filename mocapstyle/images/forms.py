@@ -4,24 +4,30 @@ import numpy as np
 
 from mocapstyle.choices import Form
 from mocapstyle.motion.rotations import directions_to_quaternions, make_continuous, quaternions_to_euler
-from mocapstyle.motion.skeleton import pose_to_directions
+from mocapstyle.motion.skeleton import JOINT, pose_to_directions
 from mocapstyle.motion.vectors import evenly
 
 REACH = 1.25  # metres: no joint gets further from the pelvis
 
 
 def pose_to_image(pose: np.ndarray, form: Form, quaternions: np.ndarray | None = None) -> np.ndarray:
-    """Poses (..., frames, joints, 3) to (..., joints, frames, channels) in [0, 1]. Pass their rotations if known."""
+    """Poses (..., frames, joints, 3) in metres to (..., joints, frames, channels) in [0, 1].
+
+    Pass their `quaternions` (..., frames, joints, 4) if they are already known.
+    """
     if form is Form.POSITIONAL:
         values = pose / REACH
-        values[..., 0, 1] = -values[..., 1].min(axis=-1)  # the pelvis's row shows its height above the lowest joint
+        # The pelvis is always at the origin, so its row shows its height above the lowest joint instead.
+        values[..., JOINT["pelvis"], 1] = -values[..., 1].min(axis=-1)
     else:
-        values = directions_to_quaternions(pose_to_directions(pose)) if quaternions is None else quaternions
-        values = make_continuous(values) if form is Form.QUATERNION else quaternions_to_euler(values) / np.pi
+        if quaternions is None:
+            quaternions = directions_to_quaternions(pose_to_directions(pose))
+        values = make_continuous(quaternions) if form is Form.QUATERNION else quaternions_to_euler(quaternions) / np.pi
     return np.swapaxes(values * np.float32(0.5) + np.float32(0.5), -2, -3)
 
 
 def window_counts(frames: np.ndarray | int, window: int, hop: int) -> np.ndarray:
+    """How many windows cover clips of so many `frames` (...), when they begin at most `hop` frames apart."""
     return -(-np.maximum(frames - window, 0) // hop) + 1
 
 
@@ -32,5 +38,5 @@ def window_columns(frames: int, window: int, hop: int) -> np.ndarray:
 
 
 def image_to_windows(image: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """(windows, channels, joints, frames), as the network takes them."""
-    return np.ascontiguousarray(image[:, columns].transpose(1, 3, 0, 2))
+    """`image` (joints, frames, channels) at `columns` (windows, window), as (windows, channels, joints, window)."""
+    return np.ascontiguousarray(image.take(columns, axis=1).transpose(1, 3, 0, 2))

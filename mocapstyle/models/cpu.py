@@ -1,10 +1,12 @@
 """The encoder on a CPU: int8 in ONNX Runtime, with no need for torch."""
 
+import math
+
 import numpy as np
 import onnxruntime
-from llvmlite.binding import get_host_cpu_features
 
 from mocapstyle.images.forms import image_to_windows
+from mocapstyle.models.device import has_cpu_feature
 from mocapstyle.models.model import Model, is_weight, read_tensors
 
 
@@ -20,17 +22,14 @@ class CpuEncoder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
-        features = get_host_cpu_features()
-        if features.get("avx2") and not (features.get("avx512vnni") or features.get("avxvnni")):
-            options.add_session_config_entry(
-                "session.x64quantprecision", "1"
-            )  # slower, but their int8 sums would overflow
+        if has_cpu_feature("avx2") and not (has_cpu_feature("avx512vnni") or has_cpu_feature("avxvnni")):
+            options.add_session_config_entry("session.x64quantprecision", "1")  # or else their int8 sums overflow
         options.add_external_initializers(list(weights), list(weights.values()))
         self._session = onnxruntime.InferenceSession(tensors["graph"].tobytes(), options, ["CPUExecutionProvider"])
 
     def run(self, image: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """(windows, outputs) for the windows of `image` (joints, frames, channels) at `columns` (windows, frames)."""
-        batches = np.array_split(columns, -(-len(columns) // self.batch))
+        batches = np.array_split(columns, math.ceil(len(columns) / self.batch))
         return np.concatenate(
             [self._session.run(None, {"images": image_to_windows(image, each)})[0] for each in batches]
         )

@@ -17,6 +17,13 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def has_cpu_feature(name: str) -> bool:
+    """Whether this processor has an extension, by LLVM's name for it, such as `avx2`."""
+    from llvmlite.binding import get_host_cpu_features
+
+    return bool(get_host_cpu_features().get(name))
+
+
 def check_name(device: str) -> str:
     if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device.lower()):
         raise UsageError(f"unknown device {device!r}; use auto, cpu, mps, cuda or cuda:N")
@@ -50,7 +57,7 @@ def _accelerators() -> list[str]:
     import torch
 
     cuda = [f"cuda:{number}" for number in range(torch.cuda.device_count() if torch.cuda.is_available() else 0)]
-    return cuda + ["mps"] * torch.backends.mps.is_available()
+    return [*cuda, "mps"] if torch.backends.mps.is_available() else cuda
 
 
 def choose_device(device: str = "auto") -> str:
@@ -61,7 +68,9 @@ def choose_device(device: str = "auto") -> str:
     present = with_torch(_accelerators)
     if device == "auto":
         return present[0] if present else "cpu"
-    if (device := "cuda:0" if device == "cuda" else device) not in present:
+    if device == "cuda":
+        device = "cuda:0"
+    if device not in present:
         raise MocapError(
             f"this machine has no {device} device that torch can use; choose from {', '.join([*present, 'cpu'])}"
         )

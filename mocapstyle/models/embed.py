@@ -1,136 +1,125 @@
 """From motions to vectors: hand-made features joined with the ResNet-50's."""
 
 import threading
-from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from mocapstyle.gait.cycles import gait_cycles
-from mocapstyle.gait.facts import fact_summary
-from mocapstyle.gait.typical import gait_summaries
-from mocapstyle.images.extremes import extreme_summary
+from mocapstyle.features.declare import Summaries
+from mocapstyle.features.matching import WINDOW, Windows
+from mocapstyle.features.summaries import Measured
+
+from mocapstyle.features.summaries import hand_made, pick, stack_summaries  # noqa: F401  # isort: skip
 from mocapstyle.images.forms import pose_to_image, window_columns
-from mocapstyle.images.frames import motion_to_frames
-from mocapstyle.images.statistics import doing_summaries, manner_summaries, window_summaries
 from mocapstyle.models.device import TORCH_APART, cores
 from mocapstyle.models.model import Model
-from mocapstyle.motion.halves import narrow
 from mocapstyle.motion.motion import Motion
-from mocapstyle.motion.rotations import directions_to_quaternions
-from mocapstyle.motion.skeleton import pose_to_directions
-from mocapstyle.motion.vectors import unit
-from mocapstyle.parallel import aside, groups, process_pool, submit_ahead
+from mocapstyle.motion.vectors import to_float16, unit
+from mocapstyle.parallel import groups, process_pool, submit_ahead
 
 if TYPE_CHECKING:
     from mocapstyle.models.cpu import CpuEncoder
 
 T = TypeVar("T")
-Summaries = dict[str, np.ndarray]  # by name: (values,) for one clip, or (clips, values)
-_LEARNED_SHARE = 0.5  # of the motion embedding in a window's vector
+# From an image (joints, frames, channels) and the columns of its windows (windows, frames) to (windows, outputs).
+RunNetwork = Callable[[np.ndarray, np.ndarray], np.ndarray]
+LEARNED_WEIGHT = 0.5  # of the network's motion embedding, which has length 1, in a window's vector
+CPU_BATCH_WINDOWS = 128
+GPU_BATCH_WINDOWS = 4096
+GPU_THREADS = 2  # one prepares a batch while the other's runs
 
 
 @dataclass(frozen=True, eq=False)
 class Vectors:
-    windows: np.ndarray  # (windows, values): hand-made, then learned
-    summaries: Summaries
+    """What an index stores of one clip, in float16."""
+
+    windows: np.ndarray  # (windows, values): those of WINDOW, then the learned ones
+    summaries: Summaries  # each (values,)
 
 
 @dataclass(frozen=True, eq=False)
 class Draft:
     """All that needs no network, so that any thread or process can make it."""
 
-    image: np.ndarray
-    columns: np.ndarray
-    windows: np.ndarray
+    image: np.ndarray  # (joints, frames, channels)
+    columns: np.ndarray  # (windows, frames in each)
+    windows: np.ndarray  # (windows, WINDOW.width)
     summaries: Summaries
 
 
-def hand_made(motion: Motion) -> Summaries:
-    return _describe(motion, motion_to_frames(motion))[0]
-
-
-def _describe(motion: Motion, frames: np.ndarray) -> tuple[Summaries, np.ndarray]:
-    """The hand-made summaries, and the joint rotations that they needed."""
-    directions = pose_to_directions(motion.pose)
-    quaternions = directions_to_quaternions(directions)
-    summaries = manner_summaries(directions, quaternions) | doing_summaries(frames)
-    summaries |= gait_summaries(gait_cycles(motion.pose))
-    summaries["facts"] = fact_summary(motion, frames, summaries["affective"][-1])
-    return summaries | {"extremes": extreme_summary(motion, frames)}, quaternions
-
-
 def motion_to_draft(motion: Motion, model: Model) -> Draft:
-    frames, columns = motion_to_frames(motion), window_columns(len(motion), model.window, model.hop)
-    summaries, quaternions = _describe(motion, frames)
-    return Draft(
-        pose_to_image(motion.pose, model.form, quaternions), columns, window_summaries(frames, columns), summaries
-    )
+    measured = Measured(motion)
+    columns = window_columns(len(motion), model.window, model.hop)
+    image = pose_to_image(motion.pose, model.form, measured.quaternions)
+    return Draft(image, columns, WINDOW(Windows(measured.frames, columns)), measured.summaries())
 
 
-def stack_summaries(clips: Sequence[Summaries]) -> Summaries:
-    return {name: np.array([clip[name] for clip in clips], np.float32) for name in (clips[0] if clips else ())}
+def motion_summary(windows: np.ndarray) -> np.ndarray:
+    """(values,): the learned `motion` summary of the stretch that `windows` (windows, values) cover."""
+    return windows[:, WINDOW.width :].mean(axis=0, dtype=np.float32) / LEARNED_WEIGHT
 
 
-def pick(summaries: Summaries, rows: np.ndarray | slice) -> Summaries:
-    return {name: values[rows] for name, values in summaries.items()}
-
-
-def window_gist(windows: np.ndarray, model: Model) -> np.ndarray:
-    """The `motion` summary of the stretch that these windows cover."""
-    return np.add.reduce(windows[:, -model.parts["motion"] :], dtype=np.float32) / (len(windows) * _LEARNED_SHARE)
-
-
-def _cpu_encoder(model: Model) -> "CpuEncoder":
-    from mocapstyle.models.cpu import CpuEncoder
-
-    return CpuEncoder(model)
-
-
-def _run_on_gpu(model: Model, device: str, image: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    from mocapstyle.models.gpu import encoder_for
-
-    return encoder_for(model.path, model.digest, device).run(image, columns)
-
-
-def _learned(outputs: np.ndarray, model: Model) -> dict[str, np.ndarray]:
+def _embeddings(outputs: np.ndarray, model: Model) -> dict[str, np.ndarray]:
+    """The network's `outputs` (windows, outputs) by the name of each part, with `motion` scaled to length 1."""
     parts = model.split(outputs)
     return parts | {"motion": unit(parts["motion"])}
 
 
-def _finish(
-    drafts: Sequence[Draft], model: Model, run: Callable[[np.ndarray, np.ndarray], np.ndarray]
-) -> list[Vectors]:
+def _draft_to_vectors(draft: Draft, outputs: np.ndarray, model: Model) -> Vectors:
+    learned = _embeddings(outputs, model)
+    summaries = draft.summaries | {name: values.mean(axis=0) for name, values in learned.items() if values.size}
+    windows = np.hstack([draft.windows, LEARNED_WEIGHT * learned["motion"]])
+    return Vectors(to_float16(windows), {name: to_float16(values) for name, values in summaries.items()})
+
+
+def _finish(drafts: Sequence[Draft], model: Model, run: RunNetwork) -> list[Vectors]:
+    """Run the network once, on the drafts' images laid end to end."""
     if not drafts:
         return []
-    starts = np.cumsum([0, *(draft.image.shape[1] for draft in drafts)])
-    columns = np.concatenate([draft.columns + start for draft, start in zip(drafts, starts, strict=False)])
+    first_columns = np.cumsum([0, *(draft.image.shape[1] for draft in drafts[:-1])])
+    columns = np.concatenate([draft.columns + first for draft, first in zip(drafts, first_columns, strict=True)])
     outputs = run(np.concatenate([draft.image for draft in drafts], axis=1), columns)
-    vectors = []
-    for draft, own in zip(drafts, np.split(outputs, np.cumsum([len(draft.columns) for draft in drafts])), strict=False):
-        learned = _learned(own, model)
-        summaries = draft.summaries | {name: values.mean(axis=0) for name, values in learned.items() if values.size}
-        windows = np.concatenate([draft.windows, _LEARNED_SHARE * learned["motion"]], axis=1)
-        vectors.append(Vectors(narrow(windows), {name: narrow(values) for name, values in summaries.items()}))
-    return vectors
+    each_drafts = np.split(outputs, np.cumsum([len(draft.columns) for draft in drafts[:-1]], dtype=int))
+    return [_draft_to_vectors(draft, own, model) for draft, own in zip(drafts, each_drafts, strict=True)]
+
+
+def _run_on_gpu(path: Path, digest: str, device: str, image: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    from mocapstyle.models.gpu import encoder_for
+
+    return encoder_for(path, digest, device).run(image, columns)
 
 
 class Embedder:
-    def __init__(self, model: Model) -> None:
-        self.model, self._lock = model, threading.Lock()
-        self._cpu: Future[CpuEncoder] | None = None
+    """Runs one model. Its network is loaded when it is first needed, and then kept."""
 
-    def prepare(self) -> Future["CpuEncoder"]:
-        """Load the network for the CPU on another thread, once, while the caller reads what it is to run on."""
-        with self._lock:
-            self._cpu = self._cpu or aside(_cpu_encoder, self.model)
-            return self._cpu
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._cpu: CpuEncoder | None = None
+        self._loading = threading.Lock()
 
     def _run_on_cpu(self, image: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        return self.prepare().result().run(image, columns)
+        from mocapstyle.models.cpu import CpuEncoder
+
+        with self._loading:
+            self._cpu = self._cpu or CpuEncoder(self.model)
+        return self._cpu.run(image, columns)
+
+    @contextmanager
+    def _network(self, device: str) -> Iterator[RunNetwork]:
+        on_gpu = partial(_run_on_gpu, self.model.path, self.model.digest, device)
+        if device == "cpu":
+            yield self._run_on_cpu
+        elif TORCH_APART:
+            with process_pool(1) as pool:
+                yield lambda image, columns: pool.submit(on_gpu, image, columns).result()
+        else:
+            yield on_gpu
 
     def draft(self, motion: Motion) -> Draft:
         return motion_to_draft(motion, self.model)
@@ -139,41 +128,24 @@ class Embedder:
         """A few motions, on the CPU: a GPU would take longer to start than this takes."""
         return _finish([self.draft(motion) for motion in motions], self.model, self._run_on_cpu)
 
-    def start_learned(self, motion: Motion, columns: np.ndarray) -> Future[np.ndarray]:
-        """The learned values of just these windows, made on another thread."""
-        self.prepare()  # before this job, which waits for it
-        image = np.concatenate(pose_to_image(motion.pose[columns], self.model.form), axis=1)
-
-        def run() -> np.ndarray:
-            outputs = self._run_on_cpu(image, np.arange(columns.size).reshape(columns.shape))
-            return _LEARNED_SHARE * _learned(outputs, self.model)["motion"]
-
-        return aside(run)
+    def learned_windows(self, motion: Motion, columns: np.ndarray) -> np.ndarray:
+        """(windows, values): the learned values of just the windows at `columns` (windows, frames), weighted."""
+        side_by_side = np.concatenate(pose_to_image(motion.pose[columns], self.model.form), axis=1)
+        outputs = self._run_on_cpu(side_by_side, np.arange(columns.size).reshape(columns.shape))
+        return LEARNED_WEIGHT * _embeddings(outputs, self.model)["motion"]
 
     def stream(
         self, items: Iterable[tuple[T, list[Draft]]], device: str = "cpu"
     ) -> Generator[tuple[T, list[Vectors]], None, None]:
         """Finish the drafts of each item, in order, in batches that span items."""
-        threads, windows = (cores(), 128) if device == "cpu" else (2, 4096)
-        if device == "cpu":
-            self.prepare()
-        apart = process_pool(1) if device != "cpu" and TORCH_APART else None
-        on_gpu = partial(_run_on_gpu, self.model, device)
-
-        def run(image: np.ndarray, columns: np.ndarray) -> np.ndarray:
-            if device == "cpu":
-                return self._run_on_cpu(image, columns)
-            return apart.submit(on_gpu, image, columns).result() if apart else on_gpu(image, columns)
+        threads = cores() if device == "cpu" else GPU_THREADS
+        batch_windows = CPU_BATCH_WINDOWS if device == "cpu" else GPU_BATCH_WINDOWS
+        batches = groups(items, batch_windows, lambda pair: 1 + sum(len(draft.columns) for draft in pair[1]))
 
         def finish(batch: list[tuple[T, list[Draft]]]) -> list[tuple[T, list[Vectors]]]:
             vectors = iter(_finish([draft for _, drafts in batch for draft in drafts], self.model, run))
             return [(item, [next(vectors) for _ in drafts]) for item, drafts in batch]
 
-        batches = groups(items, windows, lambda pair: 1 + sum(len(draft.columns) for draft in pair[1]))
-        try:
-            with ThreadPoolExecutor(threads) as pool:
-                for _, future in submit_ahead(pool, finish, batches, threads + 1):
-                    yield from future.result()
-        finally:
-            if apart:
-                apart.shutdown()
+        with self._network(device) as run, ThreadPoolExecutor(threads) as pool:
+            for _, future in submit_ahead(pool, finish, batches, threads + 1):
+                yield from future.result()

@@ -18,6 +18,9 @@ from mocapstyle.models.resnet import Network
 # From the image to the end of the first shortcut. Floats here cost a tenth more, and spare most of int8's error.
 _IN_FLOAT = ["/conv1/Conv", "/relu/Relu", "/maxpool/MaxPool"]
 _IN_FLOAT += [f"/layer1/layer1.0/{name}" for name in ("downsample/downsample.0/Conv", "Add", "relu_2/Relu")]
+CALIBRATION_BATCH = 64
+MIN_RANGE = 1e-4  # of an activation; a block that has hardly learnt yet gives only zeros
+TOTAL_STRIDE = 32  # a window of at most this many frames is one pixel in the last stage
 
 
 def save_model(
@@ -32,9 +35,8 @@ def save_model(
     """Quantise to int8, calibrating on `images` (n, channels, joints, frames), and write the model file."""
     import onnx
 
-    graph = onnx.load_from_string(
-        _quantised_graph(_for_small_maps(copy.deepcopy(network).cpu().fold_batch_norms(), images.shape[-1]), images)
-    )
+    folded = copy.deepcopy(network).cpu().fold_batch_norms()
+    graph = onnx.load_from_string(_quantised_graph(_for_small_maps(folded, images.shape[-1]), images))
     tensors = {}
     for tensor in graph.graph.initializer:
         array = onnx.numpy_helper.to_array(tensor)
@@ -76,12 +78,13 @@ def _for_small_maps(network: Network, window: int) -> Network:
             if isinstance(flat, torch.nn.Conv2d):
                 is_point = (
                     stage is network.resnet.layer4
-                    and window <= 32
+                    and window <= TOTAL_STRIDE
                     and flat.stride == (1, 1)
                     and flat.kernel_size == (3, 3)
                 )
                 weight = flat.weight[:, :, 1:2, 1:2] if is_point else flat.weight
-                size, step = weight.shape[-1], flat.stride[0]
+                size = weight.shape[-1]
+                step = flat.stride[0]
                 deep = torch.nn.Conv3d(
                     flat.in_channels, flat.out_channels, (1, size, size), (1, step, step), (0, size // 2, size // 2)
                 )
@@ -93,7 +96,8 @@ def _for_small_maps(network: Network, window: int) -> Network:
 def _quantised_graph(network: Network, images: np.ndarray) -> bytes:
     from onnxruntime import quantization
 
-    batches = ({"images": np.ascontiguousarray(images[start : start + 64])} for start in range(0, len(images), 64))
+    starts = range(0, len(images), CALIBRATION_BATCH)
+    batches = ({"images": np.ascontiguousarray(images[start : start + CALIBRATION_BATCH])} for start in starts)
 
     class Samples(quantization.CalibrationDataReader):
         def get_next(self) -> dict[str, np.ndarray] | None:
@@ -102,7 +106,8 @@ def _quantised_graph(network: Network, images: np.ndarray) -> bytes:
     logging.disable(logging.WARNING)  # the quantiser advises steps that folding has made needless
     try:
         with tempfile.TemporaryDirectory() as folder:
-            plain, small = Path(folder, "plain.onnx"), Path(folder, "small.onnx")
+            plain = Path(folder, "plain.onnx")
+            small = Path(folder, "small.onnx")
             plain.write_bytes(export_onnx(network, torch.tensor(images[:2]), "images", 0))
             quantization.quantize_static(
                 plain,
@@ -113,7 +118,7 @@ def _quantised_graph(network: Network, images: np.ndarray) -> bytes:
                 nodes_to_exclude=_IN_FLOAT,
                 per_channel=True,
                 activation_type=quantization.QuantType.QUInt8,
-                extra_options={"MinimumRealRange": 1e-4},  # a block that has hardly learnt yet gives only zeros
+                extra_options={"MinimumRealRange": MIN_RANGE},
             )
             return small.read_bytes()
     finally:

@@ -4,47 +4,51 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mocapstyle.compiled import compiled
 from mocapstyle.models.scaling import softmax
 
-CLIP = 4.0  # standard deviations
+MAX_DEVIATIONS = 4.0  # a standardised feature is clipped to this many
+LEAF = -1  # in place of a feature's number
+VOTE_SCALE = 255  # a leaf's shares are stored as bytes
 
 
-@compiled()
-def _descend(
-    x: np.ndarray, roots: np.ndarray, feature: np.ndarray, threshold: np.ndarray, right: np.ndarray
-) -> np.ndarray:
-    """(clips, trees): the leaf that each clip reaches. A left child follows its parent; a leaf's feature is -1."""
-    leaves = np.empty((len(x), len(roots)), np.int32)
-    for tree in range(len(roots)):
-        for clip in range(len(x)):
-            node = roots[tree]
-            while feature[node] >= 0:
-                node = node + 1 if x[clip, feature[node]] <= threshold[node] else right[node]
-            leaves[clip, tree] = node
-    return leaves
+def standardise(features: np.ndarray, mean: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    """`features` (clips, values) in clipped standard deviations; `scale` (values,) is one over the deviation."""
+    return np.clip((features - mean) * scale, -MAX_DEVIATIONS, MAX_DEVIATIONS).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
 class Forest:
+    """The nodes of all the trees lie end to end, and a node's left child comes right after it."""
+
     classes: list[str]
-    mean: np.ndarray
-    scale: np.ndarray
+    mean: np.ndarray  # (values,)
+    scale: np.ndarray  # (values,)
     roots: np.ndarray  # (trees,)
-    feature: np.ndarray  # (nodes,)
-    threshold: np.ndarray
-    right: np.ndarray
-    votes: np.ndarray  # (nodes, classes) uint8: each class's share, out of 255
+    feature: np.ndarray  # (nodes,) the value that each node tests, or LEAF
+    threshold: np.ndarray  # (nodes,) a value above it goes right
+    right: np.ndarray  # (nodes,) the right child
+    votes: np.ndarray  # (nodes, classes) uint8: each class's share, out of VOTE_SCALE
     weights: np.ndarray  # (values, classes) of the regression
-    bias: np.ndarray
+    bias: np.ndarray  # (classes,)
 
     def standardise(self, features: np.ndarray) -> np.ndarray:
-        return np.clip((features - self.mean) * self.scale, -CLIP, CLIP).astype(np.float32)
+        """`features` (clips, values) in standard deviations of the training set."""
+        return standardise(features, self.mean, self.scale)
 
-    def chances(self, features: np.ndarray) -> np.ndarray:
-        """(clips, classes)"""
+    def _leaves(self, x: np.ndarray) -> np.ndarray:
+        """(trees, clips): the leaf that each row of `x` (clips, values) reaches. All descend a level at a time."""
+        nodes = self.roots.repeat(len(x))
+        descending = np.flatnonzero(self.feature[nodes] != LEAF)
+        while len(descending):
+            at = nodes[descending]
+            goes_left = x[descending % len(x), self.feature[at]] <= self.threshold[at]
+            children = np.where(goes_left, at + 1, self.right[at])
+            nodes[descending] = children
+            descending = descending[self.feature[children] != LEAF]
+        return nodes.reshape(len(self.roots), len(x))
+
+    def predict_proba(self, features: np.ndarray) -> np.ndarray:
+        """(clips, classes): for `features` (clips, values), the mean of the trees' and the regression's answers."""
         x = self.standardise(features)
-        votes = np.zeros((len(x), len(self.classes)), np.float32)
-        for leaves in _descend(x, self.roots, self.feature, self.threshold, self.right).T:
-            votes += self.votes[leaves]
+        votes = self.votes[self._leaves(x)].sum(axis=0, dtype=np.float32)
         return (votes / votes.sum(axis=1, keepdims=True) + softmax(x @ self.weights + self.bias)) / 2

@@ -10,24 +10,26 @@ from mocapstyle.errors import MocapError
 from mocapstyle.models.export import load_network
 from mocapstyle.models.model import Model, read_model
 
+FIRST_BATCH = 8192  # windows
+
 
 class GpuEncoder:
     def __init__(self, model: Model, device: str) -> None:
         self.device = torch.device(device)
-        self.batch = 8192
+        self.batch = FIRST_BATCH
         self.precision = torch.float32 if self.device.type == "cpu" else torch.float16
         self.network = load_network(model).to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        for part in (
-            self.network.resnet,
-            self.network.head,
-        ):  # standardising magnifies rounding, so it stays in float32
+        # Standardising the input magnifies rounding, so that alone stays in float32.
+        for part in (self.network.resnet, self.network.head):
             part.to(self.precision)
 
     @torch.inference_mode()
     def run(self, image: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """As `CpuEncoder.run`. Running out of memory halves the batch, for good."""
-        pixels, windows = (self._send(np.ascontiguousarray(array)) for array in (image, columns))
-        outputs, done = [], 0
+        pixels = self._send(image)
+        windows = self._send(columns)
+        outputs = []
+        done = 0
         while done < len(windows):
             try:
                 outputs.append(self.network(pixels[:, windows[done : done + self.batch]].permute(1, 3, 0, 2)))
@@ -39,7 +41,7 @@ class GpuEncoder:
         return torch.cat(outputs).float().cpu().numpy()
 
     def _send(self, array: np.ndarray) -> torch.Tensor:
-        tensor = torch.from_numpy(array)
+        tensor = torch.from_numpy(np.ascontiguousarray(array))
         return (
             tensor.pin_memory().to(self.device, non_blocking=True)
             if self.device.type == "cuda"

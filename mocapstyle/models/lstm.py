@@ -1,49 +1,47 @@
-"""The gait LSTM. Several independent ones can sit in one module, so that all the folds of a benchmark train at once."""
+"""The gait LSTM of Randhavane et al. (2019), whose last hidden state is a cycle's deep features."""
 
 import numpy as np
 import torch
 from torch import nn
 
+from mocapstyle.gait.skeleton import NAMES
+from mocapstyle.gait.typical import PHASES
 from mocapstyle.models.graph import export_onnx
 
 HIDDEN = 32
-INPUTS = 16 * 3
+INPUTS = 3 * len(NAMES)
 
 
 class GaitLstm(nn.Module):
-    """Cycles (members, n, phases, 48) to deep features (members, n, 32). Each member scales its input to [0, 1]."""
+    """Cycles (n, phases, INPUTS) in metres to deep features (n, HIDDEN)."""
 
-    low: torch.Tensor
+    low: torch.Tensor  # (INPUTS,) with `span`, scales the training set to [0, 1]
     span: torch.Tensor
 
-    def __init__(self, members: int = 1, classes: int = 4) -> None:
+    def __init__(self, classes: int = 4) -> None:
         super().__init__()
-
-        def weights(*shape: int) -> nn.Parameter:
-            return nn.Parameter(torch.empty(members, *shape).uniform_(-(HIDDEN**-0.5), HIDDEN**-0.5))
-
-        self.inward, self.onward, self.bias = (
-            weights(INPUTS, 4 * HIDDEN),
-            weights(HIDDEN, 4 * HIDDEN),
-            weights(1, 4 * HIDDEN),
-        )
-        self.outward, self.prior = weights(HIDDEN, classes), weights(1, classes)
-        self.register_buffer("low", torch.zeros(members, 1, 1, INPUTS))
-        self.register_buffer("span", torch.ones(members, 1, 1, INPUTS))
+        self.lstm = nn.LSTM(INPUTS, HIDDEN, batch_first=True)
+        self.head = nn.Linear(HIDDEN, classes)
+        self.register_buffer("low", torch.zeros(INPUTS))
+        self.register_buffer("span", torch.ones(INPUTS))
 
     def forward(self, cycles: torch.Tensor) -> torch.Tensor:
-        scaled = (cycles - self.low) / self.span
-        entries = torch.baddbmm(self.bias, scaled.flatten(1, 2), self.inward).view(*cycles.shape[:3], -1)
-        hidden = cell = torch.zeros_like(entries[:, :, 0, :HIDDEN])
-        for entry in entries.unbind(2):
-            gates = torch.baddbmm(entry, hidden, self.onward)
-            admit, keep, reveal, new = gates.sigmoid().split(HIDDEN, dim=2)
-            cell = keep * cell + admit * (2 * new - 1)  # a tanh, from the same sigmoid
-            hidden = reveal * cell.tanh()
-        return hidden
+        states, _ = self.lstm((cycles - self.low) / self.span)
+        return states[:, -1]
 
     def logits(self, cycles: torch.Tensor) -> torch.Tensor:
-        return torch.baddbmm(self.prior, self(cycles), self.outward)
+        """(n, classes)"""
+        return self.head(self(cycles))
 
-    def to_onnx(self, phases: int) -> np.ndarray:
-        return np.frombuffer(export_onnx(self, torch.zeros(1, 2, phases, INPUTS), "cycles", 1), np.uint8)
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        """The weights by name, and as `graph` the bytes of an ONNX graph that runs them without torch."""
+        graph = export_onnx(self, torch.zeros(1, PHASES, INPUTS), "cycles", 0)
+        weights = {name: value.numpy() for name, value in self.state_dict().items()}
+        return weights | {"graph": np.frombuffer(graph, np.uint8)}
+
+
+def arrays_to_lstm(arrays: dict[str, np.ndarray]) -> GaitLstm:
+    """The inverse of `GaitLstm.to_arrays`."""
+    lstm = GaitLstm()
+    lstm.load_state_dict({name: torch.tensor(arrays[name]) for name in lstm.state_dict()})
+    return lstm

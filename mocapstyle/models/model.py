@@ -15,6 +15,7 @@ from mocapstyle.errors import MocapError
 from mocapstyle.models.weights import FEATURES_VERSION, WEIGHTS
 
 FORMAT = 1
+MIN_HOP = 8  # frames
 SHIPPED = WEIGHTS / "encoder.safetensors"
 
 
@@ -35,9 +36,11 @@ class Model:
 
     @property
     def hop(self) -> int:
-        return max(self.window // 2, 8)
+        """The most frames from the start of one window to that of the next."""
+        return max(self.window // 2, MIN_HOP)
 
     def split(self, outputs: np.ndarray) -> dict[str, np.ndarray]:
+        """The network's `outputs` (..., values) by the name of each part."""
         stops = accumulate(self.parts.values())
         return {
             name: outputs[..., stop - self.parts[name] : stop] for name, stop in zip(self.parts, stops, strict=True)

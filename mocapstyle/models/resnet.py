@@ -1,5 +1,7 @@
 """The one definition of the network: a torchvision ResNet-50 on motion images at their native size."""
 
+from itertools import pairwise
+
 import torch
 from torch import nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
@@ -9,6 +11,7 @@ from mocapstyle.motion.skeleton import NAMES
 
 # Each stage is averaged over time. The first two keep their rows, which stand for parts of the body.
 FEATURES = 256 * 6 + 512 * 3 + 1024 + 2048
+SPREAD_FLOOR = 0.3  # of the mean deviation, added to each row's so that a stiff joint's noise is not magnified
 
 
 class Network(nn.Module):
@@ -27,11 +30,13 @@ class Network(nn.Module):
         self.register_buffer("scale", torch.ones(1, channels, len(NAMES), 1))
 
     def standardise_like(self, images: torch.Tensor) -> None:
+        """Standardise each channel and row as these `images` (n, channels, joints, frames) need."""
         spread = images.std(dim=(0, 3), keepdim=True)
         self.mean.copy_(images.mean(dim=(0, 3), keepdim=True))
-        self.scale.copy_(1 / (spread + 0.3 * spread.mean() + 1e-6))
+        self.scale.copy_(1 / (spread + SPREAD_FLOOR * spread.mean() + 1e-6))
 
     def features(self, images: torch.Tensor) -> torch.Tensor:
+        """(n, FEATURES): what the head reads."""
         net = self.resnet
         images = ((images - self.mean) * self.scale).type_as(net.conv1.weight)
         first = net.layer1(net.maxpool(net.relu(net.bn1(net.conv1(images)))))
@@ -49,7 +54,7 @@ class Network(nn.Module):
         self.eval()
         for module in list(self.modules()):
             children = list(module.named_children())
-            for (name, conv), (norm_name, norm) in zip(children, children[1:], strict=False):  # noqa: RUF007
+            for (name, conv), (norm_name, norm) in pairwise(children):
                 if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
                     setattr(module, name, fuse_conv_bn_eval(conv, norm))
                     setattr(module, norm_name, nn.Identity())

@@ -4,42 +4,51 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mocapstyle.models.embed import Summaries
+from mocapstyle.features.declare import Summaries
 
 Recipe = dict[str, float]  # the weight of each summary
-_PRIOR_CLIPS = 6  # a spread measured on few clips leans on that of the whole summary
+PRIOR_CLIPS = 6  # a variance measured on this many clips is shrunk halfway to the median of its summary
+MIN_SHRINKAGE = 0.01  # however many clips there are, so that a value that never varies is not magnified without end
+MIN_VARIANCE = 1e-4
+LEARNED_ACTION_WEIGHT = 0.4
 
 
 def join(summaries: Summaries, recipe: Recipe) -> np.ndarray:
+    """(clips, values) in float32: the recipe's summaries side by side, not yet weighted."""
     return np.hstack([summaries[name] for name in recipe], dtype=np.float32)
 
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    mean: np.ndarray
-    scale: np.ndarray
+    mean: np.ndarray  # (values,)
+    scale: np.ndarray  # (values,)
 
     def __call__(self, joined: np.ndarray) -> np.ndarray:
+        """(clips, values), standardised and weighted."""
         return (joined - self.mean) * self.scale
 
 
 def fit_scaling(summaries: Summaries, recipe: Recipe) -> Scaling:
+    """Standardise each value over the clips, then give each summary a length of about its weight."""
     scales = []
     for name, weight in recipe.items():
         count, width = summaries[name].shape
         variance = summaries[name].var(axis=0)
-        lean = _PRIOR_CLIPS / (count + _PRIOR_CLIPS)
-        typical = np.median(variance) + 1e-4
-        scales.append(weight / np.sqrt(width * ((1 - lean) * variance + (lean + 0.01) * typical)))
+        shrinkage = PRIOR_CLIPS / (count + PRIOR_CLIPS)
+        prior = np.median(variance) + MIN_VARIANCE
+        shrunk = (1 - shrinkage) * variance + (shrinkage + MIN_SHRINKAGE) * prior
+        scales.append(weight / np.sqrt(width * shrunk))
     return Scaling(join(summaries, recipe).mean(axis=0), np.concatenate(scales).astype(np.float32))
 
 
-def gist(summaries: Summaries) -> np.ndarray:
+def action_embedding(summaries: Summaries) -> np.ndarray:
     """(..., values): what action a clip shows, blind to its manner, in units that need no scaling."""
-    return np.concatenate([summaries["action"], 0.4 * summaries["motion"]], axis=-1, dtype=np.float32)
+    parts = [summaries["action"], LEARNED_ACTION_WEIGHT * summaries["motion"]]
+    return np.concatenate(parts, axis=-1, dtype=np.float32)
 
 
 def squared_distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """(n, m): between each row of `a` (n, values) and each of `b` (m, values), by one matrix product."""
     return np.maximum(np.einsum("ij,ij->i", a, a)[:, None] + np.einsum("ij,ij->i", b, b) - 2 * (a @ b.T), 0)
 
 

@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from mocapstyle.choices import BodyPart, By
 from mocapstyle.errors import MocapError, UsageError
-from mocapstyle.gait.typical import has_gait
 from mocapstyle.motion.timing import Frames, check_frames
 from mocapstyle.operations.context import Context
 from mocapstyle.operations.loading import load_named
@@ -17,9 +15,8 @@ from mocapstyle.operations.view import View
 from mocapstyle.results import DuplicateGroup, Hit
 from mocapstyle.search.duplicates import RELATIONS, find_links, group_links
 from mocapstyle.search.example import Example, Found
-from mocapstyle.search.motion import search_motion
 from mocapstyle.search.query import Selection, Term, select
-from mocapstyle.search.whole import search_whole
+from mocapstyle.search.searcher import Question
 from mocapstyle.store.catalog import Clip
 from mocapstyle.store.plan import resolve
 from mocapstyle.store.snapshot import Snapshot
@@ -69,7 +66,6 @@ def load_example(
     if clips:
         motion, timing = snapshot.motion(clips[character]), clips[character].timing
     else:
-        snapshot.embedder.prepare()
         loaded = load_named(context, path, character=character)
         motion, timing = loaded.motion, loaded.timing
     own = tuple(clip.id for clip in _same_file(snapshot, path) if clip.character == character)
@@ -82,22 +78,16 @@ def load_example(
 def _by_example(
     view: View, request: Request, like: list[Example], unlike: list[Example], allowed: np.ndarray
 ) -> list[list[Found]]:
-    snapshot = view.snapshot
+    """The ranges of each clip found among the `allowed` (clips,). An example is never found itself."""
     for example in (*like, *unlike):
         if example.cut is None or request.by is not By.MOTION:
-            allowed[[snapshot.rows[clip] for clip in example.own]] = False
-    wanted, unwanted = (
-        [[each, each.mirror()] if request.mirror else [each] for each in side] for side in (like, unlike)
-    )
-    if request.by is By.MOTION:
-        return search_motion(view.shortlister, wanted, unwanted, allowed, request.k, request.per_clip, request.body)
-    if request.by is By.GAIT:
-        if not all(has_gait(each.vectors.summaries) for each in (*like, *unlike)):
-            raise MocapError("the example has no gait cycle; choose one with two steps in a row, or search --by motion")
-        allowed &= ~np.isnan(view.predictions.measures["cadence"])
-    return search_whole(
-        snapshot, view.clip_indexes(request.by), partial(view.embed, request.by), wanted, unwanted, allowed, request.k
-    )
+            allowed[[view.snapshot.rows[clip] for clip in example.own]] = False
+
+    def variants(examples: list[Example]) -> list[list[Example]]:
+        return [[each, each.mirror()] if request.mirror else [each] for each in examples]
+
+    question = Question(variants(like), variants(unlike), allowed, request.k, request.per_clip, request.body)
+    return view.searcher(request.by).search(view.indexes(request.by), question)
 
 
 def _by_words(snapshot: Snapshot, selection: Selection, k: int) -> list[list[Found]]:
@@ -120,7 +110,7 @@ def search(context: Context, view: View, request: Request) -> list[Hit]:
     def rank(each: Found) -> tuple[float, str, int]:
         return -each.score, snapshot.clips[each.row].path, each.start
 
-    asked, folded = request.k, {}
+    asked = request.k
     while True:  # folding leaves fewer than were asked for, so ask for more
         found = (
             _by_example(view, replace(request, k=asked), like, unlike, selection.scores > 0)

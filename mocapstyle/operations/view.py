@@ -7,41 +7,37 @@ leaves most of them as they are. A reader builds in memory any that it does not 
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from heapq import nsmallest
 from itertools import starmap
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import faiss
-import numpy as np
 
 from mocapstyle.choices import By
 from mocapstyle.errors import DamagedIndexError
-from mocapstyle.gait.traits import trait_vectors
-from mocapstyle.models.embed import Summaries
-from mocapstyle.models.weights import stock_enabled, tagging_id
-from mocapstyle.motion.halves import narrow, widen
-from mocapstyle.motion.vectors import unit
+from mocapstyle.features.declare import Summaries
+from mocapstyle.models.weights import tagging_id
+from mocapstyle.motion.vectors import to_float16
 from mocapstyle.parallel import groups
-from mocapstyle.search.manner import MAX_ANCHORS, NAMES, Space, fit_space
-from mocapstyle.search.shortlist import Shortlister
+from mocapstyle.search.manner import ANCHOR_SUMMARIES, MAX_ANCHORS, Anchors
+from mocapstyle.search.motion import MotionSearcher
+from mocapstyle.search.searcher import Indexes, Searcher, VectorSet
 from mocapstyle.search.table import TagTable
+from mocapstyle.search.whole import GaitSearcher, MannerSearcher
 from mocapstyle.store.arrays import Records, read_records, write_records
 from mocapstyle.store.catalog import Clip
 from mocapstyle.store.labels import Label, labels_by_clip, read_labels
-from mocapstyle.store.snapshot import SLOT_BITS, Snapshot
-from mocapstyle.store.vectors import exact_index, padded, read_index, write_index
-from mocapstyle.store.windows import KINDS, Section, plan_sections, window_index
+from mocapstyle.store.snapshot import Snapshot
+from mocapstyle.store.vectors import read_index, slot_summaries, write_index
+from mocapstyle.store.windows import Section, plan_sections
 from mocapstyle.tagging.predict import Predictions, gather_predictions, predict, predictions_to_records
-from mocapstyle.tagging.stock import shipped_stock
 from mocapstyle.tagging.tagger import Tagger
 from mocapstyle.tagging.taught import fit_taught, lesson_digests, read_lessons
 
 T = TypeVar("T")
-TAUGHT_SHARE = 0.5  # of the embedding that a taught tagger takes over
 RUN = 16  # shards whose clips share a file of tags, or of vectors
-CLIP_INDEXES = [by for by in By if by is not By.MOTION]
 
 
 @dataclass(frozen=True)
@@ -70,9 +66,8 @@ class View:
         self.label_revision = 0  # the latest seen; labels change without a new generation
         self._labelled: tuple[int, set[int]] = (-1, set())
         self._table: tuple[int, TagTable] | None = None
-        self._spaces: dict[By, Space] = {}
-        self._indexes: dict[str, list[faiss.Index]] = {}
-        self._last_run: tuple[list[int], np.ndarray, Summaries] | None = None
+        self._searchers: dict[By, Searcher] = {}
+        self._indexes: dict[By, Indexes] = {}
 
     @property
     def derivation(self) -> str:
@@ -90,29 +85,6 @@ class View:
         return Derived(
             self._path(f"{name}.safetensors", shards, self.tagging_id, source), read_records, write_records, build
         )
-
-    def _run_summaries(self, run: list[int]) -> tuple[np.ndarray, Summaries]:
-        """The keys and summaries of all the slots of these shards."""
-        last = self._last_run
-        if last is None or last[0] != run:
-            tables = {shard: self.snapshot.shard_summaries(shard) for shard in run}
-            keys = [shard << SLOT_BITS | np.arange(len(table["action"])) for shard, table in tables.items()]
-            joined = {name: widen(np.concatenate([each[name] for each in tables.values()])) for name in tables[run[0]]}
-            last = self._last_run = run, np.concatenate(keys), joined
-        return last[1:]
-
-    def _windows_file(self, name: str, section: Section) -> Derived[faiss.Index]:
-        path = self._path(f"{name}.faiss", section.shards, section.clustered)
-        return Derived(path, read_index, write_index, partial(window_index, self.snapshot, section, name))
-
-    def window_indexes(self, name: str) -> list[faiss.Index]:
-        if name not in self._indexes:
-            self._indexes[name] = [self._windows_file(name, section).get() for section in self.sections]
-        return self._indexes[name]
-
-    @cached_property
-    def shortlister(self) -> Shortlister:
-        return Shortlister(self.snapshot, self.window_indexes)
 
     @cached_property
     def _lessons(self) -> dict[str, list[Label]]:
@@ -139,7 +111,7 @@ class View:
 
     def _tags_file(self, run: list[int]) -> Derived[Records]:
         def build() -> Records:
-            keys, summaries = self._run_summaries(run)
+            keys, summaries = slot_summaries(self.snapshot, run)
             return predictions_to_records(self.predict(summaries), keys)
 
         return self._records("tags", run, self.taught, build)
@@ -175,37 +147,41 @@ class View:
         anchors = nsmallest(MAX_ANCHORS, self.snapshot.clips, key=lambda clip: clip.content)
 
         def build() -> Records:
-            return {"": {name: narrow(values) for name, values in self.snapshot.summaries(anchors, NAMES).items()}}
+            summaries = self.snapshot.summaries(anchors, ANCHOR_SUMMARIES)
+            return {"": {name: to_float16(values) for name, values in summaries.items()}}
 
         return self._records("anchors", [], [clip.content for clip in anchors], build)
 
-    def embed(self, by: By, summaries: Summaries) -> np.ndarray:
-        if by is By.GAIT:
-            return shipped_stock().gait_vectors(summaries) if stock_enabled() else trait_vectors(summaries)
-        if by not in self._spaces:
-            anchors = self._anchors_file.get()[""]
-            self._spaces[by] = fit_space({name: widen(values) for name, values in anchors.items()}, by)
-        vectors = self._spaces[by].embed(summaries, by)
-        if by in self.taggers:
-            taught = unit(self.taggers[by].judge(summaries)[0])
-            return np.hstack([(1 - TAUGHT_SHARE) ** 0.5 * vectors, TAUGHT_SHARE**0.5 * taught])
-        return vectors
+    @cached_property
+    def _anchors(self) -> Anchors:
+        return Anchors(self._anchors_file)
 
-    def _clips_file(self, by: By, run: list[int]) -> Derived[faiss.Index]:
-        def build() -> faiss.Index:
-            keys, summaries = self._run_summaries(run)
-            vectors = padded(self.embed(by, summaries))
-            index = exact_index(vectors.shape[1], faiss.METRIC_INNER_PRODUCT)
-            index.add_with_ids(vectors, keys)
-            return index
+    def _new_searcher(self, by: By) -> Searcher:
+        match by:
+            case By.MOTION:
+                return MotionSearcher(self.snapshot, self.sections)
+            case By.STYLE | By.PERFORMER:
+                tagger = self._tagger_file(by, self.taught[by]) if by in self.taught else None
+                return MannerSearcher(self.snapshot, self._runs, by, self._anchors, tagger)
+            case By.GAIT:
+                return GaitSearcher(self.snapshot, self._runs)
 
-        space = () if by is By.GAIT else (self._anchors_file.path.name, self.taught.get(by))
-        return Derived(self._path(f"{by}.faiss", run, self.tagging_id, *space), read_index, write_index, build)
+    def searcher(self, by: By) -> Searcher:
+        if by not in self._searchers:
+            self._searchers[by] = self._new_searcher(by)
+        return self._searchers[by]
 
-    def clip_indexes(self, by: By) -> list[faiss.Index]:
-        """Their ids are the clips' keys."""
+    def _vectors_file(self, vectors: VectorSet) -> Derived[faiss.Index]:
+        path = self._path(f"{vectors.name}.faiss", vectors.shards, *vectors.sources)
+        return Derived(path, read_index, write_index, vectors.build)
+
+    def indexes(self, by: By) -> Indexes:
+        """The vector sets of that searcher, read or built."""
         if by not in self._indexes:
-            self._indexes[by] = [self._clips_file(by, run).get() for run in self._runs]
+            indexes: dict[str, list[faiss.Index]] = {}
+            for vectors in self.searcher(by).vector_sets():
+                indexes.setdefault(vectors.name, []).append(self._vectors_file(vectors).get())
+            self._indexes[by] = indexes
         return self._indexes[by]
 
     def files(self) -> Iterator[Derived[Any]]:
@@ -215,6 +191,6 @@ class View:
             return
         if len(self._runs) > 1:  # from fewer shards they are gathered at once
             yield self._anchors_file
-        for run in self._runs:
-            yield from (self._tags_file(run), *(self._clips_file(by, run) for by in CLIP_INDEXES))
-        yield from (self._windows_file(name, section) for section in self.sections for name in KINDS)
+        yield from map(self._tags_file, self._runs)
+        for by in By:
+            yield from map(self._vectors_file, self.searcher(by).vector_sets())

@@ -1,1 +1,1 @@
-"""Search by example."""
+"""Search by words and by example. `searcher` says what each `--by` provides; `motion` and `whole` provide it."""

@@ -9,7 +9,7 @@ from mocapstyle.motion.motion import Motion
 
 
 class Found(NamedTuple):
-    score: float
+    score: float  # from 0 to 1
     row: int  # in the snapshot's clips
     start: int  # canonical frames
     end: int
@@ -20,14 +20,16 @@ class Found(NamedTuple):
 class Example:
     motion: Motion
     embedder: Embedder
-    stored: Vectors | None = None
+    stored: Vectors | None = None  # its vectors, if it is a whole indexed clip
     own: tuple[int, ...] = ()  # the ids of the indexed clips that it comes from
     cut: tuple[int, int] | None = None  # its canonical frames in those clips, if it is only a part
     mirrored: bool = False
 
     @cached_property
     def vectors(self) -> Vectors:
+        """The stored ones, or else new ones from the network."""
         return self.stored or self.embedder.embed([self.motion])[0]
 
     def mirror(self) -> "Example":
+        """The same example with left and right exchanged."""
         return replace(self, motion=self.motion.mirrored(), stored=None, mirrored=True)

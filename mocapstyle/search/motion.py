@@ -1,57 +1,122 @@
-"""Search by motion: FAISS shortlists, then time alignment on the stored poses ranks and finds the ranges."""
+"""Search by motion, in three steps that each look harder at fewer clips.
+
+1. Retrieve: FAISS finds a pool of clips that have windows like the example's.
+2. Rerank: all the windows of those clips are compared, in order, which leaves a shortlist.
+3. Align: time warping on the stored poses scores the shortlist and finds the ranges that match.
+"""
 
 from collections.abc import Sequence
+from functools import partial
+from itertools import chain, zip_longest
 
 import numpy as np
 
-from mocapstyle.choices import BodyPart
-from mocapstyle.search.example import Example, Found
-from mocapstyle.search.probe import Probe
-from mocapstyle.search.shortlist import Shortlister
+from mocapstyle.search.example import Found
+from mocapstyle.search.motion_query import MotionQuery
+from mocapstyle.search.ranges import align_clip
+from mocapstyle.search.rerank import rerank, rerank_all
+from mocapstyle.search.retrieve import Retrieved, Retriever
+from mocapstyle.search.searcher import Indexes, Question, VectorSet
+from mocapstyle.store.snapshot import Snapshot
+from mocapstyle.store.windows import KINDS, POSES, WINDOWS, Section, window_index
 
-SHORTLIST = 14  # clips aligned, beyond the number asked for
+SPARE_CLIPS = 14  # aligned beyond the number asked for
+BRIEF_SPARE_CLIPS = 30  # more still for an example shorter than a window, which is also quick to align
+UNLIKE_FACTOR = 4  # windows are no guide to what is not wanted, so `--unlike` aligns this many times more clips
+POOL_FACTOR = 2.5  # clips retrieved for each that is aligned
+MIN_FAVOURITES = 3  # the likeliest clips, which are aligned in more places if they are long
+MAX_OVERLAP = 0.5  # of a range with a better one in the same clip
 
 
-def _distinct(found: list[Found], count: int) -> list[Found]:
+class MotionSearcher:
+    def __init__(self, snapshot: Snapshot, sections: Sequence[Section]) -> None:
+        self.snapshot = snapshot
+        self.sections = sections
+        self.retriever = Retriever(snapshot)
+
+    def vector_sets(self) -> list[VectorSet]:
+        """The windows and the poses of each section."""
+        return [
+            VectorSet(kind, section.shards, (section.clustered,), partial(window_index, self.snapshot, section, kind))
+            for section in self.sections
+            for kind in KINDS
+        ]
+
+    def search(self, indexes: Indexes, question: Question) -> list[list[Found]]:
+        """Shortlist clips for each wanted example, then align every example with every clip that any shortlisted."""
+        if not question.allowed.any():
+            return []
+        wanted = [[MotionQuery(each, question.body) for each in variants] for variants in question.like]
+        unwanted = [[MotionQuery(each, question.body) for each in variants] for variants in question.unlike]
+        count = (SPARE_CLIPS + question.k) * (UNLIKE_FACTOR if unwanted else 1)
+        shortlists = {query: self.shortlist(indexes, query, question.allowed, count) for query in chain(*wanted)}
+
+        def ranges(variants: list[MotionQuery], row: int, places: int) -> list[Found]:
+            found = []
+            for query in variants:
+                hints = shortlists[query].numbers_in(row) if query in shortlists and query.is_brief else []
+                found += align_clip(self.snapshot, query, row, places, question.per_clip, hints)
+            return _distinct(found)[: question.per_clip]
+
+        results = []
+        for row, places in _places_to_try([each.rows for each in shortlists.values()], question, count).items():
+            liked = [ranges(variants, row, places) for variants in wanted]
+            disliked = [ranges(variants, row, places) for variants in unwanted]
+            if any(liked):
+                results.append(_combine(liked, disliked))
+        return results
+
+    def shortlist(self, indexes: Indexes, query: MotionQuery, allowed: np.ndarray, count: int) -> Retrieved:
+        """About `count` of the `allowed` (clips,) that are worth aligning, the likeliest first."""
+        if query.is_brief:
+            count += BRIEF_SPARE_CLIPS
+        if query.focus.body:  # clusters of whole bodies are no guide to an arm
+            return Retrieved(rerank_all(self.snapshot, query, allowed)[:count])
+        if query.is_brief:
+            return self._shortlist_brief(indexes, query, allowed, count)
+        if np.count_nonzero(allowed) <= count:
+            return Retrieved(np.flatnonzero(allowed).tolist())
+        pool = self.retriever.retrieve(indexes, WINDOWS, query.hand_made_windows, allowed, int(POOL_FACTOR * count))
+        return Retrieved(rerank(self.snapshot, query, pool.rows)[:count])
+
+    def _shortlist_brief(self, indexes: Indexes, query: MotionQuery, allowed: np.ndarray, count: int) -> Retrieved:
+        """Single poses find where a brief example was cut from, and windows what else moves as it does."""
+        by_pose = self.retriever.retrieve(indexes, POSES, query.poses, allowed, count)
+        if query.focus.still:
+            return by_pose
+        by_window = self.retriever.retrieve(indexes, WINDOWS, query.hand_made_windows, allowed, count)
+        in_turn = dict.fromkeys(chain.from_iterable(zip_longest(by_pose.rows, by_window.rows)))
+        return by_pose._replace(rows=[row for row in in_turn if row is not None][:count])
+
+
+def _places_to_try(shortlists: list[list[int]], question: Question, count: int) -> dict[int, int]:
+    """For each shortlisted clip, in how many places to align it if it is a long take."""
+    is_everything = np.count_nonzero(question.allowed) <= count  # then the shortlists are in no order of merit
+    favourites = count if is_everything else max(question.k // 2, MIN_FAVOURITES)
+    places = dict.fromkeys(sorted(chain(*shortlists)), question.per_clip)
+    for shortlist in shortlists:
+        places |= dict.fromkeys(shortlist[:favourites], 2 * question.per_clip + 1)
+    return places
+
+
+def _distinct(found: list[Found]) -> list[Found]:
+    """The ranges of one clip, the best first, without those that mostly repeat a better one."""
     kept: list[Found] = []
     for each in sorted(found, key=lambda each: (-each.score, each.mirrored, each.start)):
-        if all(min(each.end, other.end) - max(each.start, other.start) < (each.end - each.start) / 2 for other in kept):
+        overlaps = (min(each.end, other.end) - max(each.start, other.start) for other in kept)
+        if all(overlap < MAX_OVERLAP * (each.end - each.start) for overlap in overlaps):
             kept.append(each)
-    return kept[:count]
+    return kept
 
 
-def search_motion(
-    shortlister: Shortlister,
-    like: Sequence[Sequence[Example]],
-    unlike: Sequence[Sequence[Example]],
-    allowed: np.ndarray,
-    k: int,
-    per_clip: int,
-    body: BodyPart | None,
-) -> list[list[Found]]:
-    """The ranges of each shortlisted clip, best first. Each example comes as its variants: itself, and its mirror."""
-    wanted, unwanted = (
-        [[Probe(shortlister, each, body) for each in variants] for variants in side] for side in (like, unlike)
-    )
-    count = (SHORTLIST + k) * (4 if unlike else 1)  # windows are no guide to what is not wanted
-    thorough = max(k // 2, 3) if np.count_nonzero(allowed) > count else count
-    tries: dict[int, int] = {}  # the likeliest clips are tried in more places
-    for probe in (probe for variants in wanted for probe in variants):
-        for rank, row in enumerate(probe.shortlist(allowed, count)):
-            tries[row] = max(2 * per_clip + 1 if rank < thorough else per_clip, tries.get(row, 0))
-    tries = dict(sorted(tries.items()))
+def _combine(liked: list[list[Found]], disliked: list[list[Found]]) -> list[Found]:
+    """One clip's ranges, given those that each wanted and each unwanted example found there, the best first.
 
-    def ranges(variants: list[Probe]) -> dict[int, list[Found]]:
-        found: dict[int, list[Found]] = {row: [] for row in tries}
-        for each in (each for probe in variants for each in probe.find(tries, per_clip)):
-            found[each.row].append(each)
-        return {row: _distinct(own, per_clip) for row, own in found.items()}
-
-    liked, disliked, results = list(map(ranges, wanted)), list(map(ranges, unwanted)), []
-    for row in tries:
-        if each := sorted((own[row] for own in liked if own[row]), reverse=True):
-            # A clip scores its mean likeness to the examples, less its likeness to what is not wanted.
-            against = max((found.score for own in disliked for found in own[row]), default=0.0)
-            factor = sum(found[0].score for found in each) / len(wanted) / max(each[0][0].score, 1e-30) * (1 - against)
-            results.append([found._replace(score=found.score * factor) for found in each[0]])
-    return results
+    The ranges are those of the example that matches best. They are rescaled so that the first scores the clip's mean
+    likeness to the wanted examples, reduced by its greatest likeness to an unwanted one.
+    """
+    best = max(ranges for ranges in liked if ranges)
+    likeness = sum(ranges[0].score for ranges in liked if ranges) / len(liked)
+    penalty = max((ranges[0].score for ranges in disliked if ranges), default=0.0)
+    factor = likeness * (1 - penalty) / best[0].score if best[0].score else 0.0
+    return [found._replace(score=found.score * factor) for found in best]

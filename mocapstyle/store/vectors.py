@@ -1,5 +1,6 @@
-"""FAISS indexes: how they are made, kept and asked."""
+"""FAISS indexes: what they are made from, and how they are made, kept and asked."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,14 +9,36 @@ import faiss
 import numpy as np
 
 from mocapstyle.errors import DamagedIndexError
-from mocapstyle.models.device import cores
-from mocapstyle.parallel import aside, running_aside
+from mocapstyle.features.declare import Summaries
 from mocapstyle.store.files import publishing
+from mocapstyle.store.snapshot import SLOT_BITS, Snapshot
 
-PROBES = 88  # clusters searched
+PROBES = 88  # clusters searched, at the least
+PROBED_PER_RESULT = 3  # vectors that the searched clusters should hold, for each that is asked for
 TRAINING_VECTORS = 32  # for each cluster
-_WORTH_SHARING = 20_000  # vectors, above which the queries are shared with a core that is free
+KMEANS_ITERATIONS = 8
+MAX_FLAT_VECTORS = 20_000  # above which `match_all` goes through clusters
+MATCH_ALL_PROBES = 4
+_WORTH_SHARING = 0
 _LANES = 16  # FAISS is ten times slower on a width that is not a multiple of this
+
+
+def slot_keys(shard: int, slots: int) -> np.ndarray:
+    """(slots,): the keys of a shard's clips, as in `Snapshot.keys`."""
+    return shard << SLOT_BITS | np.arange(slots)
+
+
+def split_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The shard and the slot of each of `keys` (...)."""
+    return np.divmod(keys, 1 << SLOT_BITS)
+
+
+def slot_summaries(snapshot: Snapshot, shards: list[int]) -> tuple[np.ndarray, Summaries]:
+    """The keys (slots,) and the summaries (slots, values), in float32, of all the slots of these shards."""
+    tables = [snapshot.shard_summaries(shard) for shard in shards]
+    keys = [slot_keys(shard, len(table["action"])) for shard, table in zip(shards, tables, strict=True)]
+    summaries = {name: np.concatenate([table[name] for table in tables], dtype=np.float32) for name in tables[0]}
+    return np.concatenate(keys), summaries
 
 
 def read_index(path: Path) -> faiss.Index:
@@ -33,20 +56,23 @@ def write_index(path: Path, index: faiss.Index) -> None:
 
 
 def padded(vectors: np.ndarray) -> np.ndarray:
-    """As every index here takes them."""
-    out = np.zeros((len(vectors), -(-vectors.shape[1] // _LANES) * _LANES), np.float32)
+    """`vectors` (n, values) in float32, with zeros added to make the width one that FAISS is quick on."""
+    out = np.zeros((len(vectors), math.ceil(vectors.shape[1] / _LANES) * _LANES), np.float32)
     out[:, : vectors.shape[1]] = vectors
     return out
 
 
 def exact_index(width: int, metric: int = faiss.METRIC_L2) -> faiss.Index:
+    """An empty index that compares a query with every vector, in float16, and takes ids."""
     return faiss.index_factory(width, "IDMap,SQfp16", metric)
 
 
 def clustered_index(sample: np.ndarray) -> faiss.Index:
-    """An empty index, with a cluster for every TRAINING_VECTORS of the sample."""
-    width, clusters = sample.shape[1], max(len(sample) // TRAINING_VECTORS, 1)
-    means = faiss.Kmeans(width, clusters, niter=8, seed=0, min_points_per_centroid=1, gpu=faiss.get_num_gpus() > 0)
+    """An empty index, with a cluster for every TRAINING_VECTORS of the `sample` (n, values)."""
+    width = sample.shape[1]
+    clusters = max(len(sample) // TRAINING_VECTORS, 1)
+    on_gpu = faiss.get_num_gpus() > 0
+    means = faiss.Kmeans(width, clusters, niter=KMEANS_ITERATIONS, seed=0, min_points_per_centroid=1, gpu=on_gpu)
     means.train(sample)
     centres = faiss.IndexFlatL2(width)
     centres.add(means.centroids)
@@ -60,7 +86,7 @@ def clustered_index(sample: np.ndarray) -> faiss.Index:
 
 @contextmanager
 def _one_thread() -> Iterator[None]:
-    """For this thread only. OpenMP's threads would go on spinning after a search, on cores that the next step needs."""
+    """For this thread only. A program that has started OpenMP's threads cannot safely fork afterwards."""
     threads = faiss.omp_get_max_threads()
     faiss.omp_set_num_threads(1)
     try:
@@ -72,41 +98,40 @@ def _one_thread() -> Iterator[None]:
 def nearest(
     indexes: list[faiss.Index], queries: np.ndarray, count: int, ids: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The best `count` of all the indexes for each query, among `ids` if given; -1 where there are too few. Always on
-    the CPU, as a GPU ignores the selection."""
+    """The best `count` of all the indexes for each of `queries` (n, values), among the `ids` if they are given.
+
+    It gives the squared distances or inner products, and the ids, each (n, at most count). An id is -1 where there
+    are too few. It always runs on the CPU, as a GPU ignores the selection.
+    """
     total = sum(index.ntotal for index in indexes)
     among = total if ids is None else len(ids)
-    count, selector = min(count, among), None if ids is None else faiss.IDSelectorBatch(ids)
-
-    def search(own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        found = []
-        with _one_thread():
-            for index in indexes:
-                if isinstance(index, faiss.IndexIVF):
-                    probes = max(PROBES, 3 * count * index.nlist / index.ntotal) * total / among
-                    parameters = faiss.SearchParametersIVF(sel=selector, nprobe=int(min(probes, index.nlist)))
-                else:
-                    parameters = faiss.SearchParameters(sel=selector)
-                found.append(index.search(padded(own), count, params=parameters))
-            distances, numbers = (np.array(part) for part in zip(*found, strict=True))
-            return faiss.merge_knn_results(distances, numbers, indexes[0].metric_type == faiss.METRIC_INNER_PRODUCT)
-
-    if not (half := len(queries) // 2) or total < _WORTH_SHARING or running_aside() + 2 > cores():
-        return search(queries)
-    others = aside(search, queries[:half])
-    own = search(queries[half:])
-    distances, numbers = map(np.concatenate, zip(others.result(), own, strict=True))
-    return distances, numbers
+    count = min(count, among)
+    selector = None if ids is None else faiss.IDSelectorBatch(ids)
+    results = []
+    with _one_thread():
+        for index in indexes:
+            if isinstance(index, faiss.IndexIVF):
+                # The fewer vectors are allowed, the more clusters must be searched to find as many.
+                probes = max(PROBES, PROBED_PER_RESULT * count * index.nlist / index.ntotal) * total / among
+                parameters = faiss.SearchParametersIVF(sel=selector, nprobe=int(min(probes, index.nlist)))
+            else:
+                parameters = faiss.SearchParameters(sel=selector)
+            results.append(index.search(padded(queries), count, params=parameters))
+        distances, found = (np.array(part) for part in zip(*results, strict=True))
+        return faiss.merge_knn_results(distances, found, indexes[0].metric_type == faiss.METRIC_INNER_PRODUCT)
 
 
 def match_all(vectors: np.ndarray, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The nearest vectors to many queries, through clusters when there are many, and on a GPU if there is one."""
+    """The squared distances and the rows, each (n, count), of the `vectors` nearest to many `queries` (n, values).
+
+    It goes through clusters when there are many vectors, and runs on a GPU if there is one.
+    """
     vectors = padded(vectors)
-    if len(vectors) <= 20_000:
+    if len(vectors) <= MAX_FLAT_VECTORS:
         index = faiss.IndexFlatL2(vectors.shape[1])
     else:
         index = clustered_index(vectors[:: int(len(vectors) ** 0.5 / TRAINING_VECTORS)].copy())
-        index.nprobe = 4
+        index.nprobe = MATCH_ALL_PROBES
         index = faiss.index_cpu_to_all_gpus(index) if faiss.get_num_gpus() else index
     index.add(vectors)
     return index.search(padded(queries), count)

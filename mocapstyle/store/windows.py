@@ -10,16 +10,13 @@ from typing import NamedTuple
 import faiss
 import numpy as np
 
+from mocapstyle.features.matching import POSE, WINDOW
 from mocapstyle.images.forms import window_counts
-from mocapstyle.images.frames import PART, motion_to_frames
-from mocapstyle.images.statistics import WINDOW_WIDTH
 from mocapstyle.models.model import Model
-from mocapstyle.motion.halves import widen
-from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.timing import FPS
 from mocapstyle.parallel import groups
-from mocapstyle.store.snapshot import SLOT_BITS, Snapshot
-from mocapstyle.store.vectors import TRAINING_VECTORS, clustered_index, exact_index, padded
+from mocapstyle.store.snapshot import Snapshot
+from mocapstyle.store.vectors import TRAINING_VECTORS, clustered_index, exact_index, padded, slot_keys
 
 EXACT_FRAMES = 4 * 3600 * FPS
 SECTION_FRAMES = 200 * 3600 * FPS
@@ -27,8 +24,10 @@ GROWTH = 4  # a section this many times larger than what is new is left alone
 MAX_WASTE = 0.25  # of a section's shards, before it is built again
 WINDOW_BITS = 20  # a window's id is its clip's key, then its number within the clip
 POSE_HOP = 8  # frames between the poses that are indexed, for examples too brief to compare with a window
-KINDS = ("windows", "poses")
-_POSE_VALUES = np.r_[PART["pose"], PART["ends"]][:48]  # all but the head's place
+CLUSTERS_PER_ROOT = 3  # a section has this many times the square root of its count of vectors
+WINDOWS = "windows"
+POSES = "poses"
+KINDS = (WINDOWS, POSES)  # of vectors
 
 
 class Section(NamedTuple):
@@ -58,37 +57,45 @@ def plan_sections(frames: dict[int, int], earlier: Sequence[Section], cluster: b
 
 
 def window_ids(keys: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """The ids of all the windows of the clips with these keys."""
-    return np.repeat((keys << WINDOW_BITS) - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
+    """The ids of all the vectors of the clips with these `keys` (clips,), which have so many each."""
+    numbers = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+    return np.repeat(keys << WINDOW_BITS, counts) + numbers
 
 
-def pose_vectors(motion: Motion, at: np.ndarray) -> np.ndarray:
-    return motion_to_frames(motion, at).take(_POSE_VALUES, axis=1)
+def split_window_ids(ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each of `ids` (...), the key of its clip and its number within that clip."""
+    return np.divmod(ids, 1 << WINDOW_BITS)
 
 
 def vector_counts(lengths: np.ndarray, kind: str, model: Model) -> np.ndarray:
-    """For clips of these lengths."""
-    return window_counts(lengths, model.window, model.hop) if kind == "windows" else -(-lengths // POSE_HOP)
+    """(clips,): how many vectors of that kind there are for clips of these `lengths` in frames."""
+    return window_counts(lengths, model.window, model.hop) if kind == WINDOWS else -(-lengths // POSE_HOP)
 
 
 def _vectors(snapshot: Snapshot, shard: int, kind: str) -> tuple[np.ndarray, np.ndarray]:
-    """A shard's vectors, and how many each slot has. Of a window FAISS holds the hand-made values, which a search
-    has at once, while the network is still running."""
-    if kind == "windows":
+    """A shard's vectors (n, values), and how many each slot has. Of a window, FAISS holds the hand-made values."""
+    if kind == WINDOWS:
         windows, bounds = snapshot.windows(shard)
-        return padded(widen(windows[:, :WINDOW_WIDTH])), np.diff(bounds)
-    poses = [pose_vectors(each, np.arange(0, len(each), POSE_HOP)) for each in snapshot.shards.motions(shard)]
-    return padded(np.concatenate(poses)), np.array(list(map(len, poses)))
+        return padded(windows[:, : WINDOW.width]), np.diff(bounds)
+    poses = [motion.pose[::POSE_HOP] for motion in snapshot.shards.motions(shard)]
+    return padded(POSE(np.concatenate(poses))), np.array([len(each) for each in poses])
+
+
+def _training_sample(snapshot: Snapshot, shards: list[int], kind: str) -> np.ndarray:
+    """(n, values): evenly spread vectors, TRAINING_VECTORS for each cluster that these shards should have."""
+    frames = np.array([snapshot.shard_frames[shard] for shard in shards])
+    total = vector_counts(frames, kind, snapshot.model).sum()
+    step = max(int(total**0.5 / (CLUSTERS_PER_ROOT * TRAINING_VECTORS)), 1)
+    return np.concatenate([_vectors(snapshot, shard, kind)[0][::step].copy() for shard in shards])
 
 
 def window_index(snapshot: Snapshot, section: Section, kind: str) -> faiss.Index:
-    shards, index = [shard for shard in section.shards if shard in snapshot.shard_frames], None
-    if section.clustered:  # into about three times the root of their number
-        total = vector_counts(np.array([snapshot.shard_frames[shard] for shard in shards]), kind, snapshot.model).sum()
-        step = max(int(total**0.5 / (3 * TRAINING_VECTORS)), 1)
-        index = clustered_index(np.concatenate([_vectors(snapshot, shard, kind)[0][::step].copy() for shard in shards]))
+    """A new index of one section's vectors of that kind."""
+    shards = [shard for shard in section.shards if shard in snapshot.shard_frames]
+    index = clustered_index(_training_sample(snapshot, shards, kind)) if section.clustered else None
     for shard in shards:
         vectors, counts = _vectors(snapshot, shard, kind)
-        index = exact_index(vectors.shape[1]) if index is None else index
-        index.add_with_ids(vectors, window_ids(shard << SLOT_BITS | np.arange(len(counts)), counts))
+        if index is None:
+            index = exact_index(vectors.shape[1])
+        index.add_with_ids(vectors, window_ids(slot_keys(shard, len(counts)), counts))
     return index

@@ -1,16 +1,20 @@
 """The stock taggers: emotion from gait, style and action. They use no encoder output, so they suit any encoder."""
 
+import math
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
-from mocapstyle.gait.traits import gait_traits
-from mocapstyle.gait.typical import PHASES, has_gait, whole_cycles
-from mocapstyle.images.extremes import HIGH, LOW, extreme
-from mocapstyle.images.statistics import FREE
-from mocapstyle.models.embed import Summaries, pick
+from mocapstyle.features.action import COURSE
+from mocapstyle.features.declare import Summaries
+from mocapstyle.features.extremes import EXTREMES, HIGH, LOW, extreme
+from mocapstyle.features.facts import FACTS
+from mocapstyle.features.gait import GAIT, has_gait, typical_cycles
+from mocapstyle.features.manner import DIRECTION, ENERGY, FREE_JOINTS, REST
+from mocapstyle.features.summaries import pick
+from mocapstyle.features.traits import gait_traits
 from mocapstyle.models.forest import Forest
 from mocapstyle.models.weights import WEIGHTS
 from mocapstyle.motion.skeleton import NAMES
@@ -21,56 +25,81 @@ from mocapstyle.tagging.tagger import Guesses
 STOCK = WEIGHTS / "stock.safetensors"
 OTHER = "other"  # learnt so that it can be refused; never given as a tag
 EMOTIONS = ("angry", "happy", "neutral", "sad")
-VALENCE, AROUSAL = np.array([-0.04, 0.67, 0, -0.74]), np.array([0.86, -0.35, 0, -0.37])
+# What the probability of each of EMOTIONS adds, from Randhavane et al. (2019).
+VALENCE = np.array([-0.04, 0.67, 0, -0.74])
+AROUSAL = np.array([0.86, -0.35, 0, -0.37])
 # Below these confidences a label is withheld. Style carries over badly to other studios, so it must be near certain;
 # and any lively walk looks somewhat happy.
 SURE = {"emotion": 0.52, "style": 0.85, "action": 0.6}
 SURE_HAPPY = 0.75
 MIN_GAIT_SHARE = 0.2  # of a clip; a few steps within a dance do not show its emotion
-_STEADY = [place for place, joint in enumerate(FREE) if not NAMES[joint].endswith(("hand", "toe", "shoulder"))]
+# What an action needs by its very meaning, in metres, which a few hundred examples teach only roughly.
+MIN_JUMP_CLEARANCE = 0.04
+MIN_KICK_HEIGHT = 0.4
+MAX_CROUCH_PELVIS = 0.68
+MAX_LYING_HEAD = 0.35
+MAX_CRAWLING_HEAD = 0.8
+UNKNOWN_ACTION = 0.02  # probability kept back, so that ruling out the likely actions does not make an unlikely one sure
+LSTM_BATCH = 512
+
+# Among the free joints, those whose bones different rigs agree on.
+_STEADY = [place for place, joint in enumerate(FREE_JOINTS) if not NAMES[joint].endswith(("hand", "toe", "shoulder"))]
+
+
+def _side_by_side(*parts: np.ndarray) -> np.ndarray:
+    """Arrays (clips, ...) as one (clips, values)."""
+    return np.hstack([part.reshape(len(part), -1) for part in parts])
+
+
+def lstm_inputs(summaries: Summaries) -> np.ndarray:
+    """(clips, phases, 48) in float32: the typical cycles in metres, as the gait LSTM takes them."""
+    cycles = typical_cycles(summaries)
+    return cycles.reshape(*cycles.shape[:2], -1).astype(np.float32)
 
 
 def emotion_features(summaries: Summaries, deep: np.ndarray) -> np.ndarray:
-    return np.hstack([gait_traits(summaries), summaries["affective"][:, :-1], deep])
+    """(clips, values): the traits first, then the 29 affective features and the LSTM's `deep` (clips, 32)."""
+    return _side_by_side(gait_traits(summaries), GAIT.read(summaries, "mean_affective"), deep)
 
 
 def style_features(summaries: Summaries) -> np.ndarray:
-    """Resting directions and energy of the bones that rigs agree on, and the walk's traits if there is one."""
-    count = len(summaries["rest"])
-    rest = summaries["rest"].reshape(count, 2, -1, 3)[:, 1, _STEADY].reshape(count, -1)
-    energy = summaries["energy"].reshape(count, 4, 2, -1)[:, :3, 1, _STEADY].reshape(count, -1)
-    return np.hstack([rest, energy, gait_traits(summaries) * has_gait(summaries)[:, None]])
+    """(clips, values): resting directions and energy of the steady bones, and the walk's traits if there is one."""
+    rest = REST.read(summaries, "rest_directions")[:, _STEADY]
+    energy = [ENERGY.read(summaries, name)[:, DIRECTION, _STEADY] for name in ("amplitude", "speed", "acceleration")]
+    return _side_by_side(rest, *energy, gait_traits(summaries) * has_gait(summaries)[:, None])
 
 
 def action_features(summaries: Summaries) -> np.ndarray:
-    return np.hstack(
-        [summaries["extremes"], summaries["course"][:, -3:], summaries["facts"][:, -1:], summaries["energy"][:, :72:2]]
-    )
+    """(clips, values): the extremes, how the body bounces and walks, and the energy of every other joint."""
+    bouncing = [COURSE.read(summaries, name) for name in ("bounce", "flight", "jolt")]
+    energy = [ENERGY.read(summaries, name)[..., ::2] for name in ("amplitude", "speed")]
+    return _side_by_side(summaries[EXTREMES.name], *bouncing, FACTS.read(summaries, "gait_share"), *energy)
 
 
 def _possible_actions(summaries: Summaries) -> dict[str, np.ndarray]:
-    """What an action needs by its very meaning, which a few hundred examples teach only roughly."""
-    values = summaries["extremes"]
+    """For some actions, (clips,): whether each clip could be one at all."""
+    extremes = summaries[EXTREMES.name]
     return {
-        "jump": extreme(values, "flight", HIGH) > 0.04,
-        "kick": extreme(values, "feet apart", HIGH) > 0.4,
-        "crouch": extreme(values, "pelvis", LOW) < 0.68,
-        "lie": extreme(values, "head", LOW) < 0.35,
-        "crawl": extreme(values, "head", LOW) < 0.8,
+        "jump": extreme(extremes, "clearance", HIGH) > MIN_JUMP_CLEARANCE,
+        "kick": extreme(extremes, "foot_height_gap", HIGH) > MIN_KICK_HEIGHT,
+        "crouch": extreme(extremes, "pelvis_height", LOW) < MAX_CROUCH_PELVIS,
+        "lie": extreme(extremes, "head_height", LOW) < MAX_LYING_HEAD,
+        "crawl": extreme(extremes, "head_height", LOW) < MAX_CRAWLING_HEAD,
     }
 
 
-def _guesses(kind: str, classes: list[str], chances: np.ndarray, applies: np.ndarray | bool = True) -> Guesses:
-    chances = chances * (np.array(classes) != OTHER)
-    confidence = chances.max(axis=1)
-    best = np.where(confidence > 0, chances.argmax(axis=1), -1)
-    needed = np.array([max(SURE[kind], SURE_HAPPY * (label == "happy")) for label in classes])
+def _guesses(kind: str, classes: list[str], probabilities: np.ndarray, applies: np.ndarray | bool = True) -> Guesses:
+    """From `probabilities` (clips, classes). A guess is sure only where it `applies` (clips,)."""
+    probabilities = probabilities * (np.array(classes) != OTHER)
+    confidence = probabilities.max(axis=1)
+    best = np.where(confidence > 0, probabilities.argmax(axis=1), -1)
+    needed = np.array([max(SURE[kind], SURE_HAPPY) if label == "happy" else SURE[kind] for label in classes])
     return Guesses(classes, best, confidence, (confidence >= needed[best]) & applies, "stock")
 
 
 @dataclass(frozen=True, eq=False)
 class Stock:
-    lstm: dict[str, np.ndarray]  # its weights, and the ONNX `graph` exported from them
+    lstm: dict[str, np.ndarray]  # from `GaitLstm.to_arrays`
     emotion: Forest
     style: Forest
     action: Forest
@@ -84,33 +113,43 @@ class Stock:
         return onnxruntime.InferenceSession(self.lstm["graph"].tobytes(), options, ["CPUExecutionProvider"])
 
     def gait_features(self, summaries: Summaries) -> np.ndarray:
-        """(clips, values): the traits, the 29 affective features and the 32 deep ones."""
-        cycles = whole_cycles(summaries).reshape(1, -1, PHASES, 48).astype(np.float32)
-        batches = np.array_split(cycles, -(-cycles.shape[1] // 512), axis=1)
-        return emotion_features(
-            summaries, np.concatenate([self._session.run(None, {"cycles": each})[0][0] for each in batches])
-        )
+        """(clips, values): the `emotion_features`, with this LSTM's deep ones."""
+        cycles = lstm_inputs(summaries)
+        batches = np.array_split(cycles, math.ceil(len(cycles) / LSTM_BATCH))
+        deep = np.concatenate([self._session.run(None, {"cycles": batch})[0] for batch in batches])
+        return emotion_features(summaries, deep)
 
     def gait_vectors(self, summaries: Summaries) -> np.ndarray:
+        """(clips, values) of length 1: the gait features, standardised."""
         return unit(self.emotion.standardise(self.gait_features(summaries)))
 
-    def predict(self, summaries: Summaries) -> tuple[dict[str, Guesses], dict[str, np.ndarray]]:
-        """The guesses by kind, then valence and arousal, which are NaN without a gait cycle."""
+    def _emotion_proba(self, summaries: Summaries) -> np.ndarray:
+        """(clips, EMOTIONS), all zero for a clip without a gait cycle."""
         walks = has_gait(summaries)
-        emotions = np.zeros((len(walks), len(EMOTIONS)), np.float32)
+        probabilities = np.zeros((len(walks), len(EMOTIONS)), np.float32)
         if walks.any():
-            emotions[walks] = self.emotion.chances(self.gait_features(pick(summaries, walks)))
-        actions = self.action.chances(action_features(summaries))
+            probabilities[walks] = self.emotion.predict_proba(self.gait_features(pick(summaries, walks)))
+        return probabilities
+
+    def _action_proba(self, summaries: Summaries) -> np.ndarray:
+        """(clips, actions), with those that a clip cannot be ruled out."""
+        probabilities = self.action.predict_proba(action_features(summaries))
         for action, possible in _possible_actions(summaries).items():
             if action in self.action.classes:
-                actions[~possible, self.action.classes.index(action)] = 0
+                probabilities[~possible, self.action.classes.index(action)] = 0
+        return probabilities / (probabilities.sum(axis=1, keepdims=True) + UNKNOWN_ACTION)
+
+    def predict(self, summaries: Summaries) -> tuple[dict[str, Guesses], dict[str, np.ndarray]]:
+        """The guesses by kind; and valence and arousal, each (clips,) from -1 to 1, or NaN without a gait cycle."""
+        emotions = self._emotion_proba(summaries)
+        mostly_walks = FACTS.read(summaries, "gait_share") >= MIN_GAIT_SHARE
         guesses = {
-            "action": _guesses("action", self.action.classes, actions / (actions.sum(axis=1, keepdims=True) + 0.02)),
-            "style": _guesses("style", self.style.classes, self.style.chances(style_features(summaries))),
-            "emotion": _guesses("emotion", list(EMOTIONS), emotions, summaries["facts"][:, -1] >= MIN_GAIT_SHARE),
+            "action": _guesses("action", self.action.classes, self._action_proba(summaries)),
+            "style": _guesses("style", self.style.classes, self.style.predict_proba(style_features(summaries))),
+            "emotion": _guesses("emotion", list(EMOTIONS), emotions, mostly_walks),
         }
         axes = {"valence": VALENCE, "arousal": AROUSAL}
-        return guesses, {name: np.where(walks, emotions @ axis, np.nan) for name, axis in axes.items()}
+        return guesses, {name: np.where(has_gait(summaries), emotions @ axis, np.nan) for name, axis in axes.items()}
 
 
 @cache

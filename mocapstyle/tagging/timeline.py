@@ -5,14 +5,17 @@ from itertools import groupby
 
 import numpy as np
 
+from mocapstyle.features.declare import Summaries
+from mocapstyle.features.summaries import stack_summaries
 from mocapstyle.images.forms import window_columns
-from mocapstyle.models.embed import Embedder, Summaries, stack_summaries
+from mocapstyle.models.embed import Embedder
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.timing import FPS, Timing
 from mocapstyle.results import Span
 from mocapstyle.tagging.predict import Predictions
 
-STRETCH, HOP = 3 * FPS, FPS
+STRETCH = 3 * FPS  # frames that are tagged together
+HOP = FPS
 
 
 def timeline(

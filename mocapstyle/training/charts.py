@@ -9,6 +9,7 @@ from mocapstyle.images.draw import new_figure, save_figure
 
 
 def save_confusion(counts: np.ndarray, labels: Sequence[str], title: str, path: Path) -> None:
+    """Draw `counts` (true labels, predicted labels)."""
     side = min(4 + 0.3 * len(labels), 20)
     figure = new_figure(side + 1, side)
     axes = figure.subplots()

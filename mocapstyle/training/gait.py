@@ -1,6 +1,5 @@
 """Fit gait LSTMs and forests."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +7,17 @@ import torch
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 
-from mocapstyle.models.forest import CLIP, Forest
+from mocapstyle.models.forest import LEAF, VOTE_SCALE, Forest, standardise
 from mocapstyle.models.lstm import GaitLstm
+
+WEIGHT_DECAY = 5e-4
+RATE_CUTS = (0.5, 0.75, 0.876)  # shares of the epochs after which the learning rate falls to a tenth
+MIN_SPAN = 1e-3  # metres, for a coordinate that never moves
+MIN_DEVIATION = 1e-4  # for a feature that never varies
+MIN_LEAF_CLIPS = 2
+MAX_DEPTH = 24
+INVERSE_REGULARISATION = 0.03  # scikit-learn's C
+MAX_ITERATIONS = 500
 
 
 @dataclass(frozen=True)
@@ -19,59 +27,55 @@ class LstmRecipe:
     rate: float
 
 
-PUBLISHED = LstmRecipe(500, 8, 0.1)
-GENTLE = LstmRecipe(60, 32, 0.01)
+PUBLISHED = LstmRecipe(epochs=500, batch=8, rate=0.1)
+GENTLE = LstmRecipe(epochs=60, batch=32, rate=0.01)
 
 
-def fit_lstms(
-    cycles: np.ndarray, truth: np.ndarray, trains: Sequence[np.ndarray], recipe: LstmRecipe = GENTLE
-) -> GaitLstm:
-    """One LSTM for each list of rows in `trains`; none sees any other row of `cycles` (n, phases, 48)."""
+def fit_lstm(cycles: np.ndarray, truth: np.ndarray, recipe: LstmRecipe = GENTLE) -> GaitLstm:
+    """Train on `cycles` (n, phases, 48) in metres, whose classes are `truth` (n,)."""
     torch.manual_seed(0)
-    random, lstm = np.random.default_rng(0), GaitLstm(len(trains))
-    x, y = torch.from_numpy(cycles).float(), torch.from_numpy(truth)
-    for member, rows in enumerate(trains):
-        lstm.low[member] = x[rows].amin((0, 1))
-        lstm.span[member] = x[rows].amax((0, 1)) - lstm.low[member] + 1e-3
-    optimiser = torch.optim.Adam(lstm.parameters(), recipe.rate, weight_decay=5e-4, fused=True)
-    cuts = torch.optim.lr_scheduler.MultiStepLR(
-        optimiser, [round(recipe.epochs * share) for share in (0.5, 0.75, 0.876)]
-    )
-    most = max(map(len, trains))
+    random = np.random.default_rng(0)
+    inputs = torch.from_numpy(cycles).float()
+    targets = torch.from_numpy(truth)
+    lstm = GaitLstm()
+    lstm.low.copy_(inputs.amin((0, 1)))
+    lstm.span.copy_(inputs.amax((0, 1)) - lstm.low + MIN_SPAN)
+    optimiser = torch.optim.Adam(lstm.parameters(), recipe.rate, weight_decay=WEIGHT_DECAY, fused=True)
+    schedule = torch.optim.lr_scheduler.MultiStepLR(optimiser, [round(recipe.epochs * share) for share in RATE_CUTS])
     for _ in range(recipe.epochs):
-        order = torch.from_numpy(np.stack([np.resize(random.permutation(rows), most) for rows in trains]))
-        for batch in order.split(recipe.batch, dim=1):
+        for batch in torch.from_numpy(random.permutation(len(inputs))).split(recipe.batch):
             optimiser.zero_grad()
-            (
-                len(trains) * torch.nn.functional.cross_entropy(lstm.logits(x[batch]).flatten(0, 1), y[batch].flatten())
-            ).backward()
+            torch.nn.functional.cross_entropy(lstm.logits(inputs[batch]), targets[batch]).backward()
             optimiser.step()
-        cuts.step()
+        schedule.step()
     return lstm
 
 
 @torch.no_grad()
 def deep_features(lstm: GaitLstm, cycles: np.ndarray) -> np.ndarray:
-    """(members, n, 32)"""
-    return lstm(torch.from_numpy(cycles).float().expand(len(lstm.low), -1, -1, -1)).numpy()
+    """(n, 32) for `cycles` (n, phases, 48) in metres."""
+    return lstm(torch.from_numpy(cycles).float()).numpy()
 
 
 def fit_forest(features: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None, trees: int = 100) -> Forest:
-    mean, scale = features.mean(axis=0), 1 / (features.std(axis=0) + 1e-4)
-    x = np.clip((features - mean) * scale, -CLIP, CLIP).astype(np.float32)
-    line = LogisticRegression(C=0.03, max_iter=500).fit(x, labels, weights)
-    forest = ExtraTreesClassifier(trees, min_samples_leaf=2, max_depth=24, random_state=0).fit(x, labels, weights)
-    grown = [estimator.tree_ for estimator in forest.estimators_]
-    roots = np.cumsum([0, *(tree.node_count for tree in grown)])[:-1]
+    """Extra trees and a logistic regression on `features` (clips, values). `labels` and `weights` are (clips,)."""
+    mean = features.mean(axis=0)
+    scale = 1 / (features.std(axis=0) + MIN_DEVIATION)
+    x = standardise(features, mean, scale)
+    regression = LogisticRegression(C=INVERSE_REGULARISATION, max_iter=MAX_ITERATIONS).fit(x, labels, weights)
+    forest = ExtraTreesClassifier(trees, min_samples_leaf=MIN_LEAF_CLIPS, max_depth=MAX_DEPTH, random_state=0)
+    grown = [estimator.tree_ for estimator in forest.fit(x, labels, weights).estimators_]
+    roots = np.cumsum([0, *(tree.node_count for tree in grown[:-1])])
+    right = np.concatenate([tree.children_right + root for tree, root in zip(grown, roots, strict=True)])
     return Forest(
-        forest.classes_.tolist(),
-        mean.astype(np.float32),
-        scale.astype(np.float32),
-        roots.astype(np.int32),
-        np.concatenate([np.maximum(tree.feature, -1) for tree in grown]).astype(np.int16),
-        np.concatenate([tree.threshold for tree in grown]).astype(np.float32),
-        np.concatenate([tree.children_right + root for tree, root in zip(grown, roots, strict=True)]).astype(np.int32),
-        np.round(255 * np.concatenate([tree.value[:, 0] for tree in grown])).astype(np.uint8),
-        line.coef_.T.astype(np.float32),
-        line.intercept_.astype(np.float32),
+        classes=forest.classes_.tolist(),
+        mean=mean.astype(np.float32),
+        scale=scale.astype(np.float32),
+        roots=roots.astype(np.int32),
+        feature=np.concatenate([np.maximum(tree.feature, LEAF) for tree in grown]).astype(np.int16),
+        threshold=np.concatenate([tree.threshold for tree in grown]).astype(np.float32),
+        right=right.astype(np.int32),
+        votes=np.round(VOTE_SCALE * np.concatenate([tree.value[:, 0] for tree in grown])).astype(np.uint8),
+        weights=regression.coef_.T.astype(np.float32),
+        bias=regression.intercept_.astype(np.float32),
     )

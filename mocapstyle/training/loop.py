@@ -14,9 +14,13 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 
 from mocapstyle.errors import MocapError
+from mocapstyle.models.device import has_cpu_feature
 from mocapstyle.progress import Progress, silent
 
 CHECKPOINT_SECONDS = 60.0
+WEIGHT_DECAY = 0.05
+WARM_UP_STEPS = 60
+WARM_UP_SHARE = 0.15  # of a training too short for that many
 History = list[dict[str, float]]
 
 
@@ -29,13 +33,18 @@ class Schedule:
     checkpoint: Path | None = None
     recipe: str = ""  # names the data and settings; a checkpoint of another recipe is not resumed
 
+    def rate_at(self, step: int) -> float:
+        """The learning rate: a linear warm-up, then cosine decay."""
+        warm_up = min(1.0, (step + 1) / min(WARM_UP_STEPS, WARM_UP_SHARE * self.steps))
+        return self.rate * warm_up * (1 + math.cos(math.pi * step / self.steps)) / 2
+
 
 def autocast(device: str) -> torch.autocast:
     """bfloat16 where the hardware computes in it, float16 on older GPUs, else full precision."""
     kind = torch.device(device).type
     if kind == "cuda":
         return torch.autocast(kind, torch.bfloat16 if torch.cuda.is_bf16_supported(False) else torch.float16)
-    return torch.autocast("cpu", torch.bfloat16, enabled=kind == "cpu" and torch.cpu._is_avx512_bf16_supported())
+    return torch.autocast("cpu", torch.bfloat16, enabled=kind == "cpu" and has_cpu_feature("avx512bf16"))
 
 
 def _watch_narrow_inputs(model: torch.nn.Module) -> set[Any]:
@@ -62,14 +71,14 @@ def fit(
 ) -> History:
     """Train `model`, noting the loss and `measure()` at `marks` points. Each step draws from a seed of its own."""
     model.to(schedule.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimiser = torch.optim.AdamW(model.parameters(), schedule.rate, weight_decay=0.05, fused=True)
+    optimiser = torch.optim.AdamW(model.parameters(), schedule.rate, weight_decay=WEIGHT_DECAY, fused=True)
     scaler = torch.amp.GradScaler(enabled=autocast(schedule.device).fast_dtype == torch.float16)
     start, history = _resume(model, optimiser, schedule)
     narrow = _watch_narrow_inputs(model)
-    saved, losses = time.monotonic(), []
+    saved = time.monotonic()
+    losses = []
     for step in range(start, schedule.steps):
-        warm_up = min(1.0, (step + 1) / min(60, 0.15 * schedule.steps))
-        optimiser.param_groups[0]["lr"] = schedule.rate * warm_up * (1 + math.cos(math.pi * step / schedule.steps)) / 2
+        optimiser.param_groups[0]["lr"] = schedule.rate_at(step)
         torch.manual_seed(schedule.seed + step)
         model.train()
         with autocast(schedule.device):

@@ -7,10 +7,16 @@ import numpy as np
 from mocapstyle.motion.edits import edit_rotvecs, random_edits, rotvecs_to_pose
 from mocapstyle.motion.resample import sample
 from mocapstyle.motion.rotations import directions_to_quaternions, quaternions_to_rotvecs
-from mocapstyle.motion.skeleton import CHAINS, joints, mirror, pose_to_directions
+from mocapstyle.motion.skeleton import CHAINS, JOINT, mirror, pose_to_directions
 
-_LEFT_ARM, _RIGHT_ARM = (CHAINS[:, elbow] > 0 for elbow in joints("elbow"))
-_GRAFTS = np.stack([_LEFT_ARM & _RIGHT_ARM, _LEFT_ARM, _RIGHT_ARM, _LEFT_ARM | _RIGHT_ARM])
+LENGTH_EXPONENT = 0.6  # a clip is drawn in proportion to this power of its length, so long takes do not crowd out short
+SAME_CLIP_WEIGHT = 0.05  # of a clip as its own partner
+MAX_SHIFT = 3  # frames by which a window's two performances may each be moved
+_LEFT_ARM = CHAINS[:, JOINT["left_elbow"]] > 0
+_RIGHT_ARM = CHAINS[:, JOINT["right_elbow"]] > 0
+# The joints taken from another clip: none, one arm, the other, or both.
+_GRAFTS = np.stack([np.zeros_like(_LEFT_ARM), _LEFT_ARM, _RIGHT_ARM, _LEFT_ARM | _RIGHT_ARM])
+GRAFT_PROBABILITIES = (0.55, 0.15, 0.15, 0.15)
 
 
 class Quartets:
@@ -24,18 +30,21 @@ class Quartets:
         self.starts = np.cumsum(self.lengths) - self.lengths
         people = np.unique(performers, return_inverse=True)[1]
         self.performers = np.concatenate([people, people + people.max() + 1])
-        self.chance = self.lengths**0.6 / (self.lengths**0.6).sum()  # long takes must not crowd out short clips
+        weights = self.lengths**LENGTH_EXPONENT
+        self.probabilities = weights / weights.sum()
 
     def _partner(self, random: np.random.Generator, clip: int) -> int:
-        chance = self.chance * (self.performers == self.performers[clip])
-        chance[clip] *= 0.05
-        return int(random.choice(len(chance), p=chance / chance.sum()))
+        """A random clip by the same performer."""
+        weights = self.probabilities * (self.performers == self.performers[clip])
+        weights[clip] *= SAME_CLIP_WEIGHT
+        return int(random.choice(len(weights), p=weights / weights.sum()))
 
     def _windows(self, random: np.random.Generator, clips: np.ndarray, speeds: np.ndarray) -> np.ndarray:
         """Two takes on a random moment of each clip, a few frames apart and each at its own speed."""
         margin = np.minimum(self.window, self.lengths[clips]) / 2
         middles = random.uniform(margin, self.lengths[clips] - margin + 1e-6).repeat(2)
-        clips, middles = clips.repeat(2), middles + random.uniform(-3, 3, len(middles))
+        middles += random.uniform(-MAX_SHIFT, MAX_SHIFT, len(middles))
+        clips = clips.repeat(2)
         times = middles[:, None] + (np.arange(self.window + 2) - self.window / 2) * speeds[:, None]
         return sample(self.rotvecs, np.clip(times, 0, self.lengths[clips, None] - 1) + self.starts[clips, None])
 
@@ -44,16 +53,17 @@ class Quartets:
 
         In the first half of the batch A and B are by one performer; in the second they are unrelated.
         """
-        clips = random.choice(len(self.chance), (count, 2), p=self.chance)
+        clips = random.choice(len(self.probabilities), (count, 2), p=self.probabilities)
         clips[: count // 2, 1] = [self._partner(random, clip) for clip in clips[: count // 2, 0]]
         which = np.broadcast_to(np.arange(2 * count).reshape(count, 1, 2), (count, 2, 2)).ravel()
         edits = random_edits(random, 2 * count).take(which)
         rotvecs = self._windows(random, clips, edits.speed)
         # Arms grafted from other clips make new actions, so that the few real ones cannot be learnt by heart.
-        donors = self._windows(random, random.choice(len(self.chance), (count, 2), p=self.chance), edits.speed)
-        grafts = _GRAFTS[random.choice(len(_GRAFTS), 2 * count, p=(0.55, 0.15, 0.15, 0.15))]
-        grafts[: count // 2] = False
-        poses = rotvecs_to_pose(
-            edit_rotvecs(np.where(grafts.repeat(2, axis=0)[:, None, :, None], donors, rotvecs), edits)
+        donors = self._windows(
+            random, random.choice(len(self.probabilities), (count, 2), p=self.probabilities), edits.speed
         )
+        grafts = _GRAFTS[random.choice(len(_GRAFTS), 2 * count, p=GRAFT_PROBABILITIES)]
+        grafts[: count // 2] = False
+        grafted = np.where(grafts.repeat(2, axis=0)[:, None, :, None], donors, rotvecs)
+        poses = rotvecs_to_pose(edit_rotvecs(grafted, edits))
         return poses.reshape(count, 2, 2, *poses.shape[1:]), edits.as_vectors().reshape(count, 2, 2, -1)

@@ -19,13 +19,17 @@ from mocapstyle.training.encoder import WIDTH, train_encoder
 from mocapstyle.training.loop import Schedule
 
 OPEN_SETS = ("cmu", "accad")
+RATE = 2e-3
 EDITS = random_edits(np.random.default_rng(0), 1).as_vectors().size  # these outputs join the style embedding
 
 
 def save_encoder(network: Network, poses: list[np.ndarray], form: Form, window: int, path: Path) -> None:
     """Keep the outputs that the product uses, in the model file's order."""
-    rows = np.r_[: 2 * WIDTH, 3 * WIDTH : 3 * WIDTH + EDITS, 2 * WIDTH : 3 * WIDTH]
-    network.head.weight, network.head.bias = (torch.nn.Parameter(each[rows]) for each in network.head.parameters())
+    motion, style, performer = np.arange(3 * WIDTH).reshape(3, WIDTH)
+    edits = 3 * WIDTH + np.arange(EDITS)
+    rows = np.concatenate([motion, style, edits, performer])
+    network.head.weight = torch.nn.Parameter(network.head.weight[rows])
+    network.head.bias = torch.nn.Parameter(network.head.bias[rows])
     middles = [(pose_to_image(pose, form), window_columns(len(pose), window, window)) for pose in poses]
     images = np.concatenate([image_to_windows(image, columns[[len(columns) // 2]]) for image, columns in middles])
     save_model(network, path, form, images, {"motion": WIDTH, "style": WIDTH + EDITS, "performer": WIDTH, "classes": 0})
@@ -40,7 +44,8 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=2400)
     parser.add_argument("--device", default="auto")
     args = parser.parse_args()
-    poses, performers = [], []
+    poses = []
+    performers = []
     for name in OPEN_SETS:
         with (args.corpus / name / "labels.csv").open(encoding="utf-8", newline="") as table:
             for row in csv.DictReader(table):
@@ -48,7 +53,7 @@ def main() -> None:
                 performers.append(row["performer"])
     recipe = f"{args.form}-{args.window}-{args.steps}"
     Path("runs").mkdir(exist_ok=True)
-    schedule = Schedule(args.steps, 2e-3, 0, choose_device(args.device), Path("runs", f"{recipe}.checkpoint"), recipe)
+    schedule = Schedule(args.steps, RATE, 0, choose_device(args.device), Path("runs", f"{recipe}.checkpoint"), recipe)
     network = train_encoder(poses, performers, args.form, args.window, schedule, lambda *state: print(*state, end="\r"))
     save_encoder(network, poses, args.form, args.window, args.output)
 

@@ -4,7 +4,7 @@ import argparse
 import csv
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import cycle, product
 from pathlib import Path
 
 import numpy as np
@@ -12,17 +12,43 @@ import numpy as np
 from mocapstyle.demo.generate import make_take
 from mocapstyle.demo.moves import PERFORMERS
 from mocapstyle.demo.moves import STYLES as DEMO_STYLES
-from mocapstyle.gait.typical import PHASES, has_gait, whole_cycles
-from mocapstyle.models.embed import Summaries, hand_made, pick, stack_summaries
+from mocapstyle.features.declare import Summaries
+from mocapstyle.features.facts import FACTS
+from mocapstyle.features.gait import CYCLE, GAIT, has_gait
+from mocapstyle.features.summaries import hand_made, pick, stack_summaries
+from mocapstyle.models.forest import Forest
 from mocapstyle.motion.motion import Motion
 from mocapstyle.rig.load import load_characters, take_to_characters
 from mocapstyle.store.arrays import write_records
-from mocapstyle.tagging.stock import EMOTIONS, STOCK, Stock, action_features, emotion_features, style_features
+from mocapstyle.tagging.stock import (
+    EMOTIONS,
+    MIN_GAIT_SHARE,
+    STOCK,
+    Stock,
+    action_features,
+    emotion_features,
+    lstm_inputs,
+    style_features,
+)
 from mocapstyle.training.emotion_gait import gaits_to_summaries
-from mocapstyle.training.gait import deep_features, fit_forest, fit_lstms
+from mocapstyle.training.gait import deep_features, fit_forest, fit_lstm
 from mocapstyle.training.vocabulary import actions_of, style_of
 
 SETS = ("cmu", "accad", "hdm05", "dancedb", "xia", "bandai1", "bandai2")
+# Sets with no style labels are everyday motion: their plain actions show what neutral looks like on other rigs.
+EVERYDAY_SETS = ("cmu", "accad", "hdm05")
+PLAIN_ACTIONS = {"walk", "run", "jump", "kick", "punch"}
+GENERATED_ACTIONS = ("squat", "wave", "kick", "punch")
+GENERATED_SECONDS = (2, 3, 4)
+SIZE_EXPONENT = -0.75  # an example's weight, as a power of how many of its class its set has
+TRANSFERRED = "transferred"
+TRANSFERRED_WALKS = 300  # for each emotion
+TRANSFERRED_STRENGTH = (0.7, 1.3)
+TRANSFERRED_WEIGHT = 3
+LSTM_WALKS = 600  # drawn by weight
+TREES = 60
+
+Labelled = tuple["Source", np.ndarray]  # with a label for each clip
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,21 +56,27 @@ class Source:
     """Labelled examples from one set. An empty label says nothing."""
 
     name: str
-    summaries: Summaries
-    styles: np.ndarray
-    actions: list[set[str]]
+    summaries: Summaries  # (clips, values)
+    styles: np.ndarray  # (clips,)
+    actions: list[set[str]]  # for each clip; no list at all for a set of bare gait cycles
 
 
 def _source(name: str, motions: Sequence[Motion], rows: Sequence[dict[str, str]]) -> Source:
     actions = [actions_of(row) for row in rows]
-    # Sets with no style labels are everyday motion: their plain actions show what neutral looks like on other rigs.
-    plain = [
-        name in ("cmu", "accad", "hdm05") and len(each) == 1 and each <= {"walk", "run", "jump", "kick", "punch"}
-        for each in actions
-    ]
-    styles = np.array([style_of(row) or "neutral" * is_plain for row, is_plain in zip(rows, plain, strict=True)])
+    styles = []
+    for row, named in zip(rows, actions, strict=True):
+        is_plain = name in EVERYDAY_SETS and len(named) == 1 and named <= PLAIN_ACTIONS
+        styles.append(style_of(row) or ("neutral" if is_plain else ""))
     summaries = [hand_made(motion) for motion in (*motions, *(motion.mirrored() for motion in motions))]
     return Source(name, stack_summaries(summaries), np.tile(styles, 2), actions * 2)
+
+
+def _generated() -> Source:
+    """Clips from the demo's generator, for actions of which the sets have few."""
+    clips = list(product(GENERATED_ACTIONS, DEMO_STYLES, PERFORMERS))
+    takes = (make_take(*clip, seconds=seconds) for clip, seconds in zip(clips, cycle(GENERATED_SECONDS)))
+    motions = [take_to_characters(take, {})[0].motion for take in takes]
+    return _source("generated", motions, [{"action": action} for action, _, _ in clips])
 
 
 def read_sources(corpus: Path) -> list[Source]:
@@ -54,36 +86,30 @@ def read_sources(corpus: Path) -> list[Source]:
         with (corpus / name / "labels.csv").open(encoding="utf-8", newline="") as table:
             rows = list(csv.DictReader(table))
         sources.append(_source(name, [load_characters(corpus / name / row["file"])[0].motion for row in rows], rows))
-    made = list(product(("squat", "wave", "kick", "punch"), DEMO_STYLES, PERFORMERS))
-    takes = (make_take(*each, seconds=2 + number % 3) for number, each in enumerate(made))
-    sources.append(
-        _source(
-            "generated",
-            [take_to_characters(take, {})[0].motion for take in takes],
-            [{"action": each[0]} for each in made],
-        )
-    )
+    sources.append(_generated())
     with np.load(corpus / "emotion-gait" / "gaits.npz") as gaits:
         summaries = gaits_to_summaries(gaits["positions"], gaits["length"], gaits["source"])
         return [*sources, Source("emotion-gait", summaries, gaits["emotion"], [])]
 
 
-def _gather(parts: Sequence[tuple[Source, np.ndarray]]) -> tuple[Summaries, np.ndarray, np.ndarray]:
-    """The labelled examples, weighted so that classes count equally and no set drowns a smaller one."""
+def _gather(parts: Sequence[Labelled]) -> tuple[Summaries, np.ndarray, np.ndarray]:
+    """The labelled examples, their labels, and weights by which classes count equally and no set drowns another."""
     names = set.intersection(*(set(source.summaries) for source, _ in parts))
     summaries = {name: np.concatenate([source.summaries[name] for source, _ in parts]) for name in names}
     labels = np.concatenate([labels for _, labels in parts])
     origins = np.concatenate([[source.name] * len(labels) for source, labels in parts])
-    summaries, origins, labels = pick(summaries, labels != ""), origins[labels != ""], labels[labels != ""]
+    is_labelled = labels != ""
+    origins = origins[is_labelled]
+    labels = labels[is_labelled]
     _, group, sizes = np.unique(np.char.add(labels, origins), return_inverse=True, return_counts=True)
-    weights = sizes[group] ** -0.75
-    weights[origins == "transferred"] *= 3
+    weights = sizes[group] ** SIZE_EXPONENT
+    weights[origins == TRANSFERRED] *= TRANSFERRED_WEIGHT
     for label in set(labels):
         weights[labels == label] /= weights[labels == label].sum()
-    return summaries, labels, weights / weights.mean()
+    return pick(summaries, is_labelled), labels, weights / weights.mean()
 
 
-def _transferred(walks: Sequence[tuple[Source, np.ndarray]], count: int = 300) -> Source:
+def _transferred(walks: Sequence[Labelled]) -> Source:
     """Walks that add one set's departure from its own neutral to another set's neutral walk.
 
     Only neutral walks come from many rigs. Without these, an unfamiliar rig would itself be taken for an emotion.
@@ -92,43 +118,62 @@ def _transferred(walks: Sequence[tuple[Source, np.ndarray]], count: int = 300) -
     bases: list[np.ndarray] = []
     departures: dict[str, list[np.ndarray]] = {emotion: [] for emotion in EMOTIONS}
     for source, labels in walks:
-        values = np.hstack([source.summaries["cycle"], source.summaries["affective"]])
-        labels = np.where([each == {"walk"} for each in source.actions] or True, labels, "")
-        if (neutral := labels == "neutral").any():
-            bases += [values[neutral]] * bool(source.actions)
-            for emotion in set(labels.tolist()) - {""}:
-                departures[emotion].append(values[labels == emotion] - values[neutral].mean(axis=0))
+        values = np.hstack([source.summaries[CYCLE.name], source.summaries[GAIT.name]])
+        if source.actions:
+            labels = np.where([each == {"walk"} for each in source.actions], labels, "")
+        neutral = values[labels == "neutral"]
+        if not len(neutral):
+            continue
+        if source.actions:
+            bases.append(neutral)
+        for emotion in set(labels.tolist()) - {""}:
+            departures[emotion].append(values[labels == emotion] - neutral.mean(axis=0))
 
     def draw(sets: list[np.ndarray]) -> np.ndarray:
-        return np.stack([random.choice(sets[each]) for each in random.integers(len(sets), size=count)])
+        return np.stack([random.choice(sets[each]) for each in random.integers(len(sets), size=TRANSFERRED_WALKS)])
 
-    made = np.concatenate(
-        [draw(bases) + draw(departures[emotion]) * random.uniform(0.7, 1.3, (count, 1)) for emotion in EMOTIONS]
-    )
-    cycle, affective = np.split(made.astype(np.float32), [walks[0][0].summaries["cycle"].shape[1]], axis=1)
-    return Source("transferred", {"cycle": cycle, "affective": affective}, np.repeat(EMOTIONS, count), [])
+    made = [
+        draw(bases) + draw(departures[emotion]) * random.uniform(*TRANSFERRED_STRENGTH, (TRANSFERRED_WALKS, 1))
+        for emotion in EMOTIONS
+    ]
+    steps, affective = np.split(np.concatenate(made, dtype=np.float32), [CYCLE.width], axis=1)
+    return Source(TRANSFERRED, {CYCLE.name: steps, GAIT.name: affective}, np.repeat(EMOTIONS, TRANSFERRED_WALKS), [])
+
+
+def _emotions_of(source: Source) -> np.ndarray:
+    """(clips,): the style of those that are mostly gait, if that style is an emotion."""
+    if source.actions:
+        is_gait = FACTS.read(source.summaries, "gait_share") > MIN_GAIT_SHARE
+    else:
+        is_gait = has_gait(source.summaries)
+    return np.where(is_gait & np.isin(source.styles, EMOTIONS), source.styles, "")
+
+
+def _single_actions(source: Source) -> np.ndarray:
+    """(clips,): the action of those that show just one."""
+    return np.array([min(each) if len(each) == 1 else "" for each in source.actions])
+
+
+def _train_emotion(sources: Sequence[Source]) -> tuple[dict[str, np.ndarray], Forest]:
+    """The LSTM's arrays, and the forest that reads its deep features."""
+    walks = [(source, _emotions_of(source)) for source in sources]
+    transferred = _transferred(walks)
+    summaries, labels, weights = _gather([*walks, (transferred, transferred.styles)])
+    cycles = lstm_inputs(summaries)
+    balanced = np.random.default_rng(0).choice(len(labels), LSTM_WALKS, p=weights / weights.sum())
+    lstm = fit_lstm(cycles[balanced], np.searchsorted(EMOTIONS, labels[balanced]))
+    features = emotion_features(summaries, deep_features(lstm, cycles))
+    return lstm.to_arrays(), fit_forest(features, labels, weights, TREES)
 
 
 def train_stock(sources: Sequence[Source]) -> Stock:
-    clips = [source for source in sources if source.actions]
-    walks = []
-    for source in sources:
-        steady = source.summaries["facts"][:, -1] > 0.2 if source.actions else has_gait(source.summaries)
-        walks.append((source, np.where(steady & np.isin(source.styles, EMOTIONS), source.styles, "")))
-    made = _transferred(walks)
-    summaries, labels, weights = _gather([*walks, (made, made.styles)])
-    cycles = whole_cycles(summaries).reshape(len(labels), PHASES, -1)
-    balanced = np.random.default_rng(0).choice(len(labels), 600, p=weights / weights.sum())
-    lstm = fit_lstms(cycles, np.searchsorted(EMOTIONS, labels), [balanced])
-    emotion = fit_forest(emotion_features(summaries, deep_features(lstm, cycles)[0]), labels, weights, trees=60)
-    summaries, labels, weights = _gather([(source, source.styles) for source in clips])
-    style = fit_forest(style_features(summaries), labels, weights, trees=60)
-    summaries, labels, weights = _gather(
-        [(source, np.array([min(each) if len(each) == 1 else "" for each in source.actions])) for source in clips]
-    )
-    action = fit_forest(action_features(summaries), labels, weights, trees=60)
-    arrays = {name: value.numpy() for name, value in lstm.state_dict().items()}
-    return Stock(arrays | {"graph": lstm.to_onnx(PHASES)}, emotion, style, action)
+    lstm, emotion = _train_emotion(sources)
+    whole_clips = [source for source in sources if source.actions]
+    summaries, labels, weights = _gather([(source, source.styles) for source in whole_clips])
+    style = fit_forest(style_features(summaries), labels, weights, TREES)
+    summaries, labels, weights = _gather([(source, _single_actions(source)) for source in whole_clips])
+    action = fit_forest(action_features(summaries), labels, weights, TREES)
+    return Stock(lstm, emotion, style, action)
 
 
 def main() -> None:

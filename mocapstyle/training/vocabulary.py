@@ -31,13 +31,16 @@ _UNCLEAR = (
 
 
 def merged(label: str) -> str:
+    """The main word for a label that has synonyms."""
     return SYNONYMS.get(label, label)
 
 
 def style_of(row: dict[str, str]) -> str | None:
     """A word of STYLES, OTHER for another style, or None if the clip has no style label."""
     label = row.get("style") or row.get("mood")
-    return None if label is None else merged(label) if merged(label) in STYLES else OTHER
+    if label is None:
+        return None
+    return merged(label) if merged(label) in STYLES else OTHER
 
 
 def actions_of(row: dict[str, str]) -> set[str]:

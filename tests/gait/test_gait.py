@@ -6,63 +6,11 @@ import pytest
 
 from mocapstyle import Library
 from mocapstyle.demo.generate import RIGS, make_take
-from mocapstyle.gait.affective import NAMES, affective_features
 from mocapstyle.gait.cycles import foot_strikes, gait_cycles
+from mocapstyle.models.forest import Forest
 from mocapstyle.motion.skeleton import REST, directions_to_pose, joints
-from mocapstyle.tagging.stock import AROUSAL, VALENCE
 from tests import takes
 from tests.takes import names, save
-
-# Root, spine, neck, head; left and right shoulder, elbow, hand; left and right hip, knee, foot.
-POSE = np.array(
-    [
-        *[(0, 0, 0), (0, 2, -2), (0, 4, 0), (0, 5, 0)],
-        *[(1, 3, 0), (2, 2, 0), (3, 0, 0), (-(3**0.5), 3, 0), (-2, 2, 0), (-4, 0, 0)],
-        *[(1, 0, 0), (1, -2, 0), (0, -4, 3), (-1, 0, 0), (-1, -2, 0), (0, -4, 0)],
-    ]
-)
-# The figure slides along X as t cubed, for t = 0 to 4, at one frame a second: its steps are 1, 7, 19 and 37.
-BY_HAND = {
-    "volume": 7 * 9 * 5,
-    "shoulders at neck": np.radians(45 + 60),
-    "neck at right shoulder": np.radians(30),
-    "neck at left shoulder": np.radians(45),
-    "back from vertical": np.radians(45),
-    "head from back": np.radians(135),
-    "root to left hand": 3,
-    "root to right hand": 4,
-    "root to left foot": 5,
-    "root to right foot": 4,
-    "hands and neck area": 7 * 4 / 2,
-    "feet and root area": 4 * 3 / 2,
-    "stride length": 3,
-    "cycle seconds": 5,
-}
-BY_HAND |= {
-    f"{rate} of {end}": value
-    for rate, value in (("speed", 16), ("acceleration", 12), ("jerk", 6))
-    for end in ("left hand", "right hand", "head", "left foot", "right foot")
-}
-
-
-@pytest.mark.parametrize("name", NAMES)
-def test_each_affective_feature(name):
-    cycle = POSE + (np.arange(5) ** 3)[:, None, None] * [1, 0, 0]
-    assert len(NAMES) == len(BY_HAND) == 29
-    assert affective_features(cycle, 5)[NAMES.index(name)] == pytest.approx(BY_HAND[name], rel=1e-5)
-
-
-@pytest.mark.parametrize(
-    ("joint", "name"), [(6, "left hand"), (9, "right hand"), (3, "head"), (12, "left foot"), (15, "right foot")]
-)
-def test_each_speed_is_of_its_own_joint_and_the_stride_is_the_greatest(joint, name):
-    cycle = np.tile(POSE, (5, 1, 1))
-    cycle[:, joint, 2] += np.arange(5)
-    features = dict(zip(NAMES, affective_features(cycle, 0.5), strict=True))
-    assert {key: value for key, value in features.items() if key.startswith("speed") and value} == {
-        f"speed of {name}": pytest.approx(10)
-    }
-    assert features["stride length"] == pytest.approx(7 if name == "left foot" else 3)
 
 
 def scissors(frames, period, phase=0.0):
@@ -93,11 +41,24 @@ def test_no_gait_means_no_emotion_and_says_why(indexed, demo, action):
     assert "no gait cycle" in clip.notes[0]
 
 
-def test_the_published_formulas():
-    chances = np.array([0.2, 0.4, 0.1, 0.3])  # angry, happy, neutral, sad
-    assert (chances @ VALENCE, chances @ AROUSAL) == pytest.approx(
-        (0.67 * 0.4 - 0.04 * 0.2 - 0.74 * 0.3, -0.35 * 0.4 + 0.86 * 0.2 - 0.37 * 0.3)
-    )
+@pytest.mark.parametrize(
+    ("probabilities", "valence", "arousal"),
+    [
+        ({"angry": 1}, -0.04, 0.86),
+        ({"happy": 1}, 0.67, -0.35),
+        ({"neutral": 1}, 0, 0),
+        ({"sad": 1}, -0.74, -0.37),
+        ({"angry": 0.2, "happy": 0.4, "neutral": 0.1, "sad": 0.3}, 0.038, -0.079),
+    ],
+)
+def test_a_tagged_walk_gets_the_papers_valence_and_arousal(indexed, monkeypatch, probabilities, valence, arousal):
+    def predict_proba(forest, features):
+        return np.array([[probabilities.get(label, 0.0) for label in forest.classes]] * len(features))
+
+    monkeypatch.setattr(Forest, "predict_proba", predict_proba)
+    (clip,) = indexed.tag(save(make_take("walk", performer="dora"), "walk.bvh"))
+    assert clip.tags["emotion"].guess == max(probabilities, key=probabilities.get)
+    assert (clip.valence, clip.arousal) == pytest.approx((valence, arousal), abs=1e-3)
 
 
 @pytest.mark.parametrize("style", ["sad", "angry", "neutral"])

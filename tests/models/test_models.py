@@ -6,15 +6,16 @@ from sklearn.linear_model import LogisticRegression
 
 from mocapstyle import Library, MocapError
 from mocapstyle.demo.generate import make_take
-from mocapstyle.gait.typical import PHASES
+from mocapstyle.features.summaries import hand_made, stack_summaries
 from mocapstyle.models import device
 from mocapstyle.models.cpu import CpuEncoder
 from mocapstyle.models.embed import Embedder
 from mocapstyle.models.gpu import GpuEncoder
-from mocapstyle.models.lstm import GaitLstm
+from mocapstyle.models.lstm import arrays_to_lstm
 from mocapstyle.models.model import SHIPPED, read_model
 from mocapstyle.motion.vectors import dot, unit
-from mocapstyle.training.gait import fit_forest
+from mocapstyle.tagging.stock import lstm_inputs, shipped_stock
+from mocapstyle.training.gait import LstmRecipe, deep_features, fit_forest, fit_lstm
 from tests.takes import character, names
 
 
@@ -39,7 +40,8 @@ def test_both_runtimes_agree(draft):
 
 def test_running_out_of_gpu_memory_halves_the_batch(draft):
     encoder = GpuEncoder(read_model(), "cpu")
-    expected, room = encoder.run(draft.image, draft.columns), [3]
+    expected = encoder.run(draft.image, draft.columns)
+    room = [3]
 
     def allocate(module, inputs):
         if len(inputs[0]) > room[0]:
@@ -85,24 +87,30 @@ def test_cuda_and_the_cpu_rank_alike(demo, indexed, tmp_path):
         assert names(library.search(like=query, k=2)) == names(indexed.search(like=query, k=2))
 
 
-def test_the_gait_lstm_is_a_plain_lstm():
-    ours, theirs, cycles = GaitLstm(), torch.nn.LSTM(48, 32, batch_first=True), torch.rand(5, PHASES, 48)
+def test_the_shipped_lstm_gives_the_same_in_torch_and_in_onnx_runtime():
+    walks = [character(make_take("walk", style)).motion for style in ("sad", "angry", "proud")]
+    summaries = stack_summaries([hand_made(walk) for walk in walks])
+    expected = deep_features(arrays_to_lstm(shipped_stock().lstm), lstm_inputs(summaries))
+    assert np.ptp(expected, axis=0).max() > 0.1
+    assert shipped_stock().gait_features(summaries)[:, -32:] == pytest.approx(expected, abs=1e-5)
 
-    def gates(weights):  # ours are input, forget, output, cell; and tanh(x) is 2 sigmoid(2x) - 1
-        admit, keep, reveal, new = weights.detach().T.split(32)
-        return torch.cat([admit, keep, new / 2, reveal])
 
-    weights = gates(ours.inward[0]), gates(ours.onward[0]), gates(ours.bias[0])[:, 0], torch.zeros(128)
-    theirs.load_state_dict(dict(zip(theirs.state_dict(), weights, strict=True)))
-    assert torch.allclose(ours(cycles[None])[0], theirs(cycles)[0][:, -1], atol=1e-5)
+def test_an_lstm_learns_which_way_time_runs():
+    random = np.random.default_rng(0)
+    truth = np.arange(80) % 2
+    ramps = np.linspace(-1, 1, 12) * (2 * truth[:, None] - 1)
+    cycles = ramps[..., None] + random.normal(0, 0.1, (80, 12, 48))
+    lstm = fit_lstm(cycles[:60], truth[:60], LstmRecipe(epochs=10, batch=16, rate=0.01))
+    assert lstm.logits(torch.tensor(cycles[60:]).float()).argmax(dim=1).tolist() == truth[60:].tolist()
 
 
 def test_a_forest_of_arrays_predicts_as_scikit_learn_does():
     random = np.random.default_rng(0)
-    x, labels = random.normal(size=(90, 5)), np.array(list("abc") * 30)
+    x = random.normal(size=(90, 5))
+    labels = np.array(list("abc") * 30)
     forest = fit_forest(x, labels, trees=10)
     models = ExtraTreesClassifier(10, min_samples_leaf=2, max_depth=24, random_state=0), LogisticRegression(C=0.03)
     expected = (
         sum(model.fit(forest.standardise(x), labels).predict_proba(forest.standardise(x + 0.3)) for model in models) / 2
     )
-    assert forest.chances(x + 0.3) == pytest.approx(expected, abs=0.005)
+    assert forest.predict_proba(x + 0.3) == pytest.approx(expected, abs=0.005)
