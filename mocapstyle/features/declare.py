@@ -29,10 +29,10 @@ class Feature(Generic[Source]):
     def flat(self, source: Source) -> np.ndarray:
         """(..., width), before the weight."""
         values = np.asarray(self.compute(source))
-        leading = values.ndim - len(self.shape)
-        if values.shape[leading:] != self.shape:
+        leading = values.shape[: values.ndim - len(self.shape)]
+        if values.shape != leading + self.shape:
             raise ValueError(f"the feature {self.name} is declared as {self.shape}, but gave {values.shape}")
-        return values.reshape((*values.shape[:leading], self.width))
+        return values if len(self.shape) == 1 else values.reshape((*leading, self.width))
 
 
 def feature(

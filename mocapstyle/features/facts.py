@@ -8,7 +8,6 @@ import numpy as np
 from mocapstyle.features.declare import FeatureGroup, Summaries, feature
 from mocapstyle.features.frames import Frames, X, Z
 from mocapstyle.features.gait import affective_feature
-from mocapstyle.features.statistics import mean
 from mocapstyle.gait.cycles import loop_gap
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.timing import FPS
@@ -63,7 +62,7 @@ def turned(clip: Performance) -> np.ndarray:
     """How far to the left the body faces at the end, compared with the start."""
     heading = clip.motion.heading
     edge = min(len(heading) // 4, SWAY_FRAMES) + 1
-    return np.degrees(mean(heading[-edge:]) - mean(heading[:edge]))
+    return np.degrees(heading[-edge:].mean() - heading[:edge].mean())
 
 
 @feature(unit="1")

@@ -12,6 +12,7 @@ from mocapstyle.features.frames import Y
 from mocapstyle.features.statistics import mean, percentiles
 from mocapstyle.motion.rotations import quaternions_to_rotvecs
 from mocapstyle.motion.skeleton import NAMES, joints
+from mocapstyle.motion.vectors import norm
 
 ROTATION, DIRECTION = range(2)
 OFFSET, VELOCITY, ACCELERATION, JERK = range(4)  # orders of difference
@@ -77,9 +78,8 @@ class Joints:
 
     def log_length(self, order: int) -> np.ndarray:
         """(2, free joints): the logarithm of the mean length of the differences of that order."""
-        squares = np.square(self._differences[order])
-        lengths = np.sqrt(squares[..., 0] + squares[..., 1] + squares[..., 2])
-        return np.log(mean(lengths) + STILL)
+        lengths = norm(self._differences[order].reshape(-1, 3))
+        return np.log(mean(lengths.reshape(-1, 2, _FREE)) + STILL)
 
     @cached_property
     def log_sizes(self) -> list[np.ndarray]:

@@ -1,13 +1,28 @@
-"""The statistics that features share. A series is (frames, ...), and has at least one frame unless noted."""
+"""The statistics that features share. A series is (frames, ...), and has at least one frame unless noted.
+
+A clip is short, so NumPy's general `mean` and `std` would spend most of their time on checks and on loop overhead.
+"""
+
+import math
+from functools import lru_cache
 
 import numpy as np
 
 from mocapstyle.motion.vectors import norm
 
 
+@lru_cache(maxsize=16)
+def _equal_shares(count: int) -> np.ndarray:
+    return np.full(count, 1 / max(count, 1), np.float32)
+
+
 def mean(series: np.ndarray) -> np.ndarray:
     """(...): the mean over the frames, or zero if there are none."""
-    return np.add.reduce(series) / max(len(series), 1)
+    shares = _equal_shares(len(series))
+    if series.ndim <= 2:
+        return shares @ series
+    shape = series.shape[1:]
+    return (shares @ series.reshape(len(series), math.prod(shape))).reshape(shape)
 
 
 def rms(series: np.ndarray) -> np.ndarray:
@@ -16,7 +31,7 @@ def rms(series: np.ndarray) -> np.ndarray:
 
 
 def std(series: np.ndarray) -> np.ndarray:
-    """(...): the standard deviation over the frames. On short clips `numpy.std` takes three times as long."""
+    """(...): the standard deviation over the frames."""
     return rms(series - mean(series))
 
 

@@ -57,6 +57,6 @@ def stack_summaries(clips: Sequence[Summaries]) -> Summaries:
     return {name: np.array([clip[name] for clip in clips], np.float32) for name in (clips[0] if clips else ())}
 
 
-def pick(summaries: Summaries, rows: np.ndarray | slice) -> Summaries:
-    """Some of the clips of `summaries` (clips, values)."""
+def pick(summaries: Summaries, rows: np.ndarray | slice | int) -> Summaries:
+    """Some of the clips of `summaries` (clips, values), or the (values,) of one."""
     return {name: values[rows] for name, values in summaries.items()}

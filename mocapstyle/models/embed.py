@@ -13,9 +13,7 @@ import numpy as np
 
 from mocapstyle.features.declare import Summaries
 from mocapstyle.features.matching import WINDOW, Windows
-from mocapstyle.features.summaries import Measured
-
-from mocapstyle.features.summaries import hand_made, pick, stack_summaries  # noqa: F401  # isort: skip
+from mocapstyle.features.summaries import Measured, hand_made, pick, stack_summaries  # noqa: F401
 from mocapstyle.images.forms import pose_to_image, window_columns
 from mocapstyle.models.device import TORCH_APART, cores
 from mocapstyle.models.model import Model
@@ -71,22 +69,29 @@ def _embeddings(outputs: np.ndarray, model: Model) -> dict[str, np.ndarray]:
     return parts | {"motion": unit(parts["motion"])}
 
 
-def _draft_to_vectors(draft: Draft, outputs: np.ndarray, model: Model) -> Vectors:
-    learned = _embeddings(outputs, model)
-    summaries = draft.summaries | {name: values.mean(axis=0) for name, values in learned.items() if values.size}
-    windows = np.hstack([draft.windows, LEARNED_WEIGHT * learned["motion"]])
-    return Vectors(to_float16(windows), {name: to_float16(values) for name, values in summaries.items()})
+def _run_together(drafts: Sequence[Draft], run: RunNetwork) -> np.ndarray:
+    """(windows of all the drafts, outputs), from one run of the network on their images laid end to end."""
+    first_columns = np.cumsum([0, *(draft.image.shape[1] for draft in drafts[:-1])])
+    columns = np.concatenate([draft.columns + first for draft, first in zip(drafts, first_columns, strict=True)])
+    return run(np.concatenate([draft.image for draft in drafts], axis=1), columns)
 
 
 def _finish(drafts: Sequence[Draft], model: Model, run: RunNetwork) -> list[Vectors]:
-    """Run the network once, on the drafts' images laid end to end."""
+    """Add the learned values to each window, and their means over the windows to each clip's summaries."""
     if not drafts:
         return []
-    first_columns = np.cumsum([0, *(draft.image.shape[1] for draft in drafts[:-1])])
-    columns = np.concatenate([draft.columns + first for draft, first in zip(drafts, first_columns, strict=True)])
-    outputs = run(np.concatenate([draft.image for draft in drafts], axis=1), columns)
-    each_drafts = np.split(outputs, np.cumsum([len(draft.columns) for draft in drafts[:-1]], dtype=int))
-    return [_draft_to_vectors(draft, own, model) for draft, own in zip(drafts, each_drafts, strict=True)]
+    learned = _embeddings(_run_together(drafts, run), model)
+    hand_made_windows = np.concatenate([draft.windows for draft in drafts])
+    windows = to_float16(np.hstack([hand_made_windows, LEARNED_WEIGHT * learned["motion"]]))
+
+    counts = np.array([len(draft.columns) for draft in drafts])
+    starts = counts.cumsum() - counts
+    summaries = stack_summaries([draft.summaries for draft in drafts])
+    for name, values in learned.items():
+        if values.size:
+            summaries[name] = np.add.reduceat(values, starts) / counts[:, None].astype(np.float32)
+    stored = {name: to_float16(values) for name, values in summaries.items()}
+    return [Vectors(own, pick(stored, clip)) for clip, own in enumerate(np.split(windows, starts[1:]))]
 
 
 def _run_on_gpu(path: Path, digest: str, device: str, image: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -103,12 +108,15 @@ class Embedder:
         self._cpu: CpuEncoder | None = None
         self._loading = threading.Lock()
 
-    def _run_on_cpu(self, image: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    def _cpu_encoder(self) -> "CpuEncoder":
         from mocapstyle.models.cpu import CpuEncoder
 
         with self._loading:
             self._cpu = self._cpu or CpuEncoder(self.model)
-        return self._cpu.run(image, columns)
+            return self._cpu
+
+    def _run_on_cpu(self, image: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return self._cpu_encoder().run(image, columns)
 
     @contextmanager
     def _network(self, device: str) -> Iterator[RunNetwork]:
@@ -147,5 +155,7 @@ class Embedder:
             return [(item, [next(vectors) for _ in drafts]) for item, drafts in batch]
 
         with self._network(device) as run, ThreadPoolExecutor(threads) as pool:
+            if device == "cpu":
+                pool.submit(self._cpu_encoder)  # it loads while the first items are read
             for _, future in submit_ahead(pool, finish, batches, threads + 1):
                 yield from future.result()
