@@ -12,7 +12,7 @@ from mocapstyle import Library
 from mocapstyle.choices import BodyPart, By
 from mocapstyle.errors import UsageError
 from mocapstyle.results import Hit
-from mocapstyle_cli.options import Character, Device, Frames, Index, Json, parse_frames
+from mocapstyle_cli.options import Character, Device, Frames, Index, Json, Take, parse_frames
 from mocapstyle_cli.output import labels, print_json, print_table, seconds, short, warn
 
 
@@ -44,6 +44,7 @@ def search(
     unlike: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="An example of what is not wanted.")] = None,
     mirror: Annotated[bool, typer.Option("--mirror", help="Also match with left and right exchanged.")] = False,
     body: Annotated[BodyPart | None, typer.Option(case_sensitive=False, help="Compare this part only.")] = None,
+    take: Take = None,
     character: Character = None,
     fold: Annotated[bool, typer.Option("--fold", help="Show copies of one recording as one row.")] = False,
     html: Annotated[
@@ -71,6 +72,7 @@ def search(
         mirror=mirror,
         body=body,
         unlike=unlike,
+        take=take,
         character=character or 0,
         fold=fold,
     )

@@ -112,6 +112,7 @@ class Library:
         mirror: bool = False,
         body: str | None = None,
         unlike: Paths = None,
+        take: str | None = None,
         character: int = 0,
         fold: bool = False,
     ) -> list[Hit]:
@@ -129,6 +130,7 @@ class Library:
             like,
             _listed(unlike),
             frames,
+            take,
             character,
             By(by),
             k,

@@ -97,8 +97,8 @@ class Browser:
     def review(self, terms: str, k: int) -> list[tuple[str, Hit]]:
         """The least certain tags, with their kinds. Once something is taught, only the taught kinds are asked about."""
         view = self._context.view()
-        table, guesses = view.table(), view.predictions.guesses
-        kinds = list(view.taggers or guesses)
+        table, guesses = view.table(), view.taggers.predictions.guesses
+        kinds = list(view.taggers.taught or guesses)
         if not kinds or not table.clips:
             return []
         chosen = select(table, parse_terms(terms)).scores > 0

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from mocapstyle.operations.context import Context
 from mocapstyle.operations.indexing import update
-from mocapstyle.operations.writing import changing, derived_checksums, locked, open_writer, warn_of_newer_backup
+from mocapstyle.operations.writing import changing, locked, open_writer, warn_of_newer_backup
 from mocapstyle.results import CheckReport, Skipped
 from mocapstyle.store.backups import restore
 from mocapstyle.store.clips import drop_shards, read_clips
@@ -14,10 +14,6 @@ from mocapstyle.store.state import new_generation, update_state
 
 def _describe(files: list[Path]) -> list[Skipped]:
     return [Skipped(str(path), "damaged" if path.exists() else "missing") for path in files]
-
-
-def _find_damage(context: Context) -> Damage:
-    return find_damage(context.catalog, derived_checksums(context, context.state()), context.progress)
 
 
 def _discard(context: Context, damage: Damage) -> None:
@@ -38,7 +34,7 @@ def _discard(context: Context, damage: Damage) -> None:
 def _repair(context: Context) -> CheckReport:
     from mocapstyle.store.upkeep import embed_missing
 
-    damage = _find_damage(context)
+    damage = find_damage(context.catalog, context.progress)
     problems = _describe(damage.files)
     if problems:
         _discard(context, damage)
@@ -59,7 +55,7 @@ def check(context: Context, repair: bool) -> CheckReport:
             context.warn(f"Restored the catalog from {restore(context.catalog)}")
     warn_of_newer_backup(context)
     if not repair:
-        return CheckReport(_describe(_find_damage(context).files))
+        return CheckReport(_describe(find_damage(context.catalog, context.progress).files))
     with changing(context, "check --repair"):
         report = _repair(context)
     return CheckReport(problems + report.problems, True, report.lost)

@@ -84,13 +84,12 @@ class Context:
             view = self._view
             if (
                 view is None
-                or view.tagging_id != tagging_id()
+                or view.taggers.id != tagging_id()
                 or view.snapshot.state.generation != state.generation
                 or view.snapshot.state.derivation != state.derivation
             ):
-                view = self._view = View(Snapshot(self.catalog, self.embedder))
+                view = self._view = View(Snapshot(self.catalog, self.embedder), self.warn)
                 self.embedder = view.snapshot.embedder
-            view.label_revision = hash(state.label_revision)
             return view
 
     def drop_view(self) -> None:

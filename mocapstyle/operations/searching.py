@@ -7,20 +7,24 @@ from pathlib import Path
 import numpy as np
 
 from mocapstyle.choices import BodyPart, By
+from mocapstyle.copies.links import find_links, group_links
 from mocapstyle.errors import MocapError, UsageError
 from mocapstyle.motion.timing import Frames, check_frames
 from mocapstyle.operations.context import Context
 from mocapstyle.operations.loading import load_named
 from mocapstyle.operations.view import View
-from mocapstyle.results import DuplicateGroup, Hit
-from mocapstyle.search.duplicates import RELATIONS, find_links, group_links
+from mocapstyle.results import Hit
 from mocapstyle.search.example import Example, Found
 from mocapstyle.search.query import Selection, Term, select
 from mocapstyle.search.searcher import Question
-from mocapstyle.store.catalog import Clip
-from mocapstyle.store.plan import resolve
+from mocapstyle.store.clips import Clip, choose_clips
+from mocapstyle.store.labels import labels_by_clip
+from mocapstyle.store.paths import resolve
 from mocapstyle.store.snapshot import Snapshot
+from mocapstyle.store.sources import is_unchanged
 from mocapstyle.tagging.predict import tags_of
+
+SCORE_DIGITS = 4
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ class Request:
     like: Sequence[Path | str]
     unlike: Sequence[Path | str]
     frames: Frames | None
+    take: str | None
     character: int
     by: By
     k: int
@@ -38,8 +43,8 @@ class Request:
     fold: bool = False
 
     def check(self) -> None:
-        if not self.like and (self.unlike or self.mirror or self.body or self.by is not By.MOTION):
-            raise UsageError("--by, --unlike, --mirror and --body need an example; give one with --like FILE")
+        if not self.like and (self.unlike or self.take or self.mirror or self.body or self.by is not By.MOTION):
+            raise UsageError("--by, --unlike, --take, --mirror and --body need an example; give one with --like FILE")
         if self.k < 1 or self.per_clip < 1:
             raise UsageError("-k and --per-clip must be at least 1")
         if self.frames and len(self.like) != 1:
@@ -53,24 +58,35 @@ def _same_file(snapshot: Snapshot, path: str) -> list[Clip]:
     return snapshot.clips_at(path) or [
         clip
         for clip in snapshot.copies_of(path)
-        if not clip.missing and Path(clip.path).exists() and Path(clip.path).samefile(path)
+        if clip.id in snapshot.rows and is_unchanged(clip) and Path(clip.path).samefile(path)
     ]
 
 
 def load_example(
-    context: Context, snapshot: Snapshot, file: Path | str, frames: Frames | None = None, character: int = 0
+    context: Context,
+    snapshot: Snapshot,
+    file: Path | str,
+    frames: Frames | None = None,
+    take: str | None = None,
+    character: int = 0,
 ) -> Example:
-    path, corrections = resolve(file), context.corrections()
-    clips = snapshot.current(path, corrections)
-    clips = clips if 0 <= character < len(clips) else []
-    if clips:
-        motion, timing = snapshot.motion(clips[character]), clips[character].timing
+    """From the index if that has the file as it is now. Without a `take`, it is the file's first."""
+    path = resolve(file)
+    held = snapshot.current(path, context.corrections())
+    chosen = choose_clips(held, take or held[0].take, character) if held else []
+    if len(chosen) == 1:
+        motion = snapshot.motion(chosen[0])
+        timing = chosen[0].timing
+        stored = None if frames else snapshot.vectors(chosen[0])
     else:
-        loaded = load_named(context, path, character=character)
-        motion, timing = loaded.motion, loaded.timing
-    own = tuple(clip.id for clip in _same_file(snapshot, path) if clip.character == character)
+        loaded = load_named(context, path, take, character)
+        motion = loaded.motion
+        timing = loaded.timing
+        stored = None
+        chosen = choose_clips(_same_file(snapshot, path), loaded.take, character)
+    own = tuple(clip.id for clip in chosen)
     if frames is None:
-        return Example(motion, snapshot.embedder, snapshot.vectors(clips[character]) if clips else None, own)
+        return Example(motion, snapshot.embedder, stored, own)
     cut = timing.from_source(*check_frames(frames, timing, path))
     return Example(motion[slice(*cut)], snapshot.embedder, None, own, cut)
 
@@ -87,7 +103,7 @@ def _by_example(
         return [[each, each.mirror()] if request.mirror else [each] for each in examples]
 
     question = Question(variants(like), variants(unlike), allowed, request.k, request.per_clip, request.body)
-    return view.searcher(request.by).search(view.indexes(request.by), question)
+    return view.searchers.search(request.by, question)
 
 
 def _by_words(snapshot: Snapshot, selection: Selection, k: int) -> list[list[Found]]:
@@ -101,7 +117,9 @@ def _by_words(snapshot: Snapshot, selection: Selection, k: int) -> list[list[Fou
 
 def search(context: Context, view: View, request: Request) -> list[Hit]:
     snapshot = view.snapshot
-    like = [load_example(context, snapshot, path, request.frames, request.character) for path in request.like]
+    like = [
+        load_example(context, snapshot, path, request.frames, request.take, request.character) for path in request.like
+    ]
     unlike = [load_example(context, snapshot, path) for path in request.unlike]
     if not snapshot.clips:
         raise MocapError(f"the index at {context.folder} has no clips; add some with `mocapstyle index FOLDER`")
@@ -131,46 +149,34 @@ def search(context: Context, view: View, request: Request) -> list[Hit]:
             hits[place] = replace(hits[place], duplicates=tuple(snapshot.clips[row].path for row in folded[each.row]))
         if not like and each.row in selection.ranges:
             start, end = selection.ranges[each.row]
-            hits[place] = replace(hits[place], start=min(start, hits[place].end - 1), end=min(end, hits[place].end))
+            hits[place] = replace(hits[place], start=start, end=end)
     return hits
 
 
 def _fold(snapshot: Snapshot, rows: list[int]) -> dict[int, list[int]]:
     """For the best of each group of copies among the rows, the others."""
     clips = [snapshot.clips[row] for row in rows]
-    groups = (sorted(place for place, _ in group) for group in group_links(clips, find_links(clips, snapshot.packed)))
+    groups = (sorted(link.other for link in group) for group in group_links(find_links(clips, snapshot.packed)))
     return {rows[best]: [rows[place] for place in others] for best, *others in groups}
-
-
-def duplicates(context: Context, view: View) -> list[DuplicateGroup]:
-    clips = sorted(view.snapshot.clips, key=lambda clip: (clip.shard, clip.slot))
-    groups = []
-    for group in group_links(clips, find_links(clips, view.snapshot.packed, context.progress)):
-        relations = [relation for _, relation in group]
-        groups.append(
-            DuplicateGroup([clips[row].path for row, _ in group], max(relations, key=RELATIONS.index), relations)
-        )
-    return sorted(groups, key=lambda group: group.paths)
 
 
 def hits_of(view: View, found: Sequence[Found]) -> list[Hit]:
     clips = [view.snapshot.clips[each.row] for each in found]
-    labels, hits = view.labels(clips), []
-    for each, clip in zip(found, clips, strict=True):
-        tags = tags_of(view.predictions, each.row, labels.get(clip.id, []))
-        start, end = clip.timing.to_source(each.start, each.end)
-        hits.append(
-            Hit(
-                clip.path,
-                round(each.score, 4),
-                start,
-                end,
-                clip.fps,
-                each.mirrored,
-                tags,
-                clip.character,
-                bool(clip.offline),
-                clip.id,
-            )
+    with view.snapshot.catalog.reading() as db:
+        labels = labels_by_clip(db, [clip.id for clip in clips])
+    return [
+        Hit(
+            clip.path,
+            round(each.score, SCORE_DIGITS),
+            *clip.timing.to_source(each.start, each.end),
+            fps=clip.fps,
+            mirrored=each.mirrored,
+            tags=tags_of(view.taggers.predictions, each.row, labels.get(clip.id, [])),
+            character=clip.character,
+            offline=bool(clip.offline),
+            id=clip.id,
+            take=clip.take,
+            digest=clip.digest,
         )
-    return hits
+        for each, clip in zip(found, clips, strict=True)
+    ]

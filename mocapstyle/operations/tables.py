@@ -49,7 +49,7 @@ def with_corrections(row: Row, view: View) -> Row:
         return row
     rows = view.snapshot.rows
     place = next((rows[clip.id] for clip in view.snapshot.by_content.get(row.content, []) if clip.id in rows), None)
-    present = {} if place is None else tags_of(view.predictions, place)
+    present = {} if place is None else tags_of(view.taggers.predictions, place)
     corrected = {}
     unknown = {}
     for kind, prediction in row.predictions.items():

@@ -50,7 +50,7 @@ class Subject:
 
 
 def indexed_subject(view: View, clip: Clip, path: str | None = None) -> Subject:
-    return Subject(path or clip.path, clip, view.predictions, view.snapshot.rows[clip.id], clip)
+    return Subject(path or clip.path, clip, view.taggers.predictions, view.snapshot.rows[clip.id], clip)
 
 
 def expand(context: Context, paths: Sequence[str]) -> list[str]:
@@ -85,7 +85,7 @@ def _outside(context: Context, view: View, paths: Sequence[str], is_strict: bool
     done = 0
     for batch in groups(snapshot.embedder.stream(readings, device), FILES_AT_ONCE, lambda item: 1):
         summaries = [each.summaries for _, vectors in batch for each in vectors]
-        predictions = view.predict(stack_summaries(summaries))
+        predictions = view.taggers.predict(stack_summaries(summaries))
         rows = iter(range(len(summaries)))
         for reading, _ in batch:
             path = reading.file.path
@@ -104,7 +104,7 @@ def _outside(context: Context, view: View, paths: Sequence[str], is_strict: bool
 def _video_subject(context: Context, view: View, path: str, person: int) -> Subject:
     clip = load_named(context, path, character=person)
     summaries = view.snapshot.embedder.embed([clip.motion])[0].summaries
-    return Subject(path, clip, view.predict(stack_summaries([summaries])), 0, None, summaries)
+    return Subject(path, clip, view.taggers.predict(stack_summaries([summaries])), 0, None, summaries)
 
 
 def subjects(context: Context, view: View, paths: Sequence[Path | str], person: int) -> Iterator[Subject]:
@@ -233,7 +233,7 @@ def tag(
         else:
             clip = _describe_changed(snapshot, subject, labels)
         if over_time:
-            spans = timeline(subject.motion(snapshot), subject.clip.timing, snapshot.embedder, view.predict)
+            spans = timeline(subject.motion(snapshot), subject.clip.timing, snapshot.embedder, view.taggers.predict)
             clip = replace(clip, timeline=spans)
         if explain and clip.valence is not None:
             clip = _explained(view, subject, clip, pictures)

@@ -92,7 +92,7 @@ def teach(context: Context, table: Path | None, pattern: str | None, kinds: Sequ
                 )
             add_taught(editor.db, taught)
             new_generation(editor.db)
-    taggers = context.view().taggers
+    taggers = {kind: each.tagger for kind, each in context.view().taggers.taught.items()}
     return TeachReport([_outcome(kind, stored, taggers.get(kind)) for kind in taught], unmatched)
 
 

@@ -1,9 +1,7 @@
 """What every command that changes an index does before and after: the lock, derived files, the history, the backup."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mocapstyle.errors import MocapError
@@ -13,7 +11,6 @@ from mocapstyle.operations.context import Context, default_author
 from mocapstyle.results import Skipped
 from mocapstyle.store.backups import back_up, newer_backup
 from mocapstyle.store.edits import Editor
-from mocapstyle.store.files import file_digest
 from mocapstyle.store.labels import read_aside, read_labelled_clips
 from mocapstyle.store.lock import BusyError, writer_lock
 from mocapstyle.store.paths import NOT_UNICODE, is_unicode
@@ -130,22 +127,16 @@ def follow_labels(context: Context) -> list[Skipped]:
     ]
 
 
-def derived_checksums(context: Context, state: State) -> dict[Path, str]:
-    files = json.loads(state.derivation or "{}").get("files", {})
-    return {context.folder / "derived" / name: checksum for name, checksum in files.items()}
-
-
 def is_finished(context: Context, state: State) -> bool:
     is_current = state.finished == state.readiness(release_stamp())
-    return is_current and all(path.exists() for path in derived_checksums(context, state))
+    return is_current and all(path.exists() for path in context.layout.derived_checksums(state.derivation))
 
 
 def finish(context: Context) -> None:
     """For the holder of the writer's lock."""
     for note in follow_labels(context):
         context.warn(f"note: {note.path}: {note.reason}")
-    state = context.state()
-    if is_finished(context, state):
+    if is_finished(context, context.state()):
         return
     from mocapstyle.operations.view import View
     from mocapstyle.store.snapshot import Snapshot
@@ -154,19 +145,12 @@ def finish(context: Context) -> None:
     context.drop_view()
     writer = open_writer(context)
     reclaim(writer)
-    view = View(Snapshot(context.catalog, writer.embedder), writing=True)
-    earlier = derived_checksums(context, state)
-    checksums = {}
-    files = list(view.files())
-    for done, file in enumerate(files):
-        context.progress("Preparing search", done, len(files))
-        if not (checksum := file.path.exists() and earlier.get(file.path)):
-            file.write(file.path, file.build())
-        checksums[file.path.name] = checksum or file_digest(file.path)
+    view = View(Snapshot(context.catalog, writer.embedder), context.warn, writing=True)
+    derivation = view.derive(context.progress)
     with context.catalog.writing() as db:
-        update_state(db, derivation=json.dumps(json.loads(view.derivation) | {"files": checksums}))
+        update_state(db, derivation=derivation)
     keep_safe(context)
-    sweep(context.catalog, [file.path for file in files])
+    sweep(context.catalog)
     with context.catalog.writing() as db:
         update_state(db, finished=view.snapshot.state.readiness(release_stamp()))
     context.progress("Preparing search", 1, 1)

@@ -120,7 +120,7 @@ def _choice(term: Term, choices: dict[str, bool] | dict[str, int]) -> int:
 
 def _fit(table: TagTable, term: Term, ranges: dict[int, tuple[int, int]]) -> np.ndarray:
     field, value = term.field, term.value
-    kinds = {*KINDS, *table.columns, *(kind for kind, _ in table.extras)} - {KEYWORD}
+    kinds = {*KINDS, *table.kinds} - {KEYWORD}
     if not field:
         scores = 1 - (1 - _by_label(table, None, value, ranges)) * (1 - NAME_SCORE * _by_name(table, value))
         return (

@@ -1,6 +1,7 @@
 """The tags and measures of every clip as columns, with users' labels laid over the predictions."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,6 +27,7 @@ class TagTable:
 
     def __init__(self, snapshot: Snapshot, predictions: Predictions, labels: Sequence[Label]) -> None:
         self.clips = snapshot.clips
+        self.kinds = {*predictions.guesses, *(label.kind for label in labels)}  # also of clips that are gone
         count = len(self.clips)
         self.columns = {
             kind: Column(
@@ -64,7 +66,9 @@ class TagTable:
         counts: dict[str, dict[str, int]] = {}
         for kind, column in self.columns.items():
             found = np.bincount(column.which[chosen] + 1, minlength=len(column.labels) + 1)[1:]
-            counts[kind] = dict(zip(column.labels, found.tolist(), strict=True))
+            counts[kind] = Counter()
+            for label, count in zip(column.labels, found.tolist(), strict=True):
+                counts[kind][label] += count  # a label may be both taught and stock
         for (kind, label), entries in self.extras.items():
             own = counts.setdefault(kind or "keyword", {})
             own[label] = own.get(label, 0) + int(chosen[list({row for row, _ in entries})].sum())

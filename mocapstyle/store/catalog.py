@@ -28,8 +28,9 @@ def connect(path: Path | str) -> sqlite3.Connection:
 
 
 def is_intact(db: sqlite3.Connection) -> bool:
-    """Whether every page and index of a database is consistent."""
+    """Whether every page and index of a database is consistent, and the text of its labels can be read."""
     try:
+        db.execute("SELECT kind, label FROM labels").fetchall()
         return db.execute("PRAGMA integrity_check(1)").fetchone()[0] == "ok"
     except (sqlite3.DatabaseError, UnicodeDecodeError):
         return False

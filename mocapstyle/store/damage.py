@@ -1,6 +1,5 @@
 """Find the files of an index that are damaged or missing."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,8 +44,7 @@ def _holds(path: Path, shard: Shard, clips: list[Clip]) -> bool:
     return file.bounds[-1] == shard.frames and all(lengths.get(clip.slot) == clip.length for clip in clips)
 
 
-def find_damage(catalog: Catalog, derived: Mapping[Path, str], progress: Progress) -> Damage:
-    """`derived` has the checksum of each derived file."""
+def find_damage(catalog: Catalog, progress: Progress) -> Damage:
     layout = Layout(catalog.folder)
     with catalog.reading() as db:
         state = read_state(db)
@@ -58,6 +56,7 @@ def find_damage(catalog: Catalog, derived: Mapping[Path, str], progress: Progres
         if not is_sound(layout.vectors(shard.name, state.vectors)):
             damage.vectors.append(layout.vectors(shard.name, state.vectors))
         progress("Checking", done, len(shards))
+    derived = layout.derived_checksums(state.derivation)
     damage.derived.extend(path for path, digest in derived.items() if not path.exists() or file_digest(path) != digest)
     damage.models.extend(layout.model(each) for each in sorted(state.encoders) if not is_whole(layout, each))
     return damage

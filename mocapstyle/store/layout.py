@@ -7,6 +7,7 @@ import xxhash
 
 from mocapstyle.rig.corrections import FILE_NAME
 from mocapstyle.store.location import BACKUPS
+from mocapstyle.store.state import Derivation
 
 _HEX = "[0-9a-f]"
 _NUMBER = "[0-9]" * 6
@@ -36,6 +37,9 @@ class Layout:
     def derived(self, name: str, shard: int, source: object) -> Path:
         """`name` is such as `windows.faiss`, `shard` the first that it covers, and `source` all that decides it."""
         return self.folder / "derived" / f"{shard:06}.{xxhash.xxh3_64_hexdigest(repr(source).encode())}.{name}"
+
+    def derived_checksums(self, derivation: Derivation) -> dict[Path, str]:
+        return {self.folder / "derived" / name: checksum for name, checksum in derivation.checksums.items()}
 
     def files(self) -> list[Path]:
         """Everything that mocapstyle wrote and can write again, and may therefore delete."""

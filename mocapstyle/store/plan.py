@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from mocapstyle.rig.corrections import Corrections, reader_stamp
 from mocapstyle.store.clips import Clip, Presence
-from mocapstyle.store.paths import fold, is_unicode, is_within, key, prefixes, resolve  # noqa: F401
+from mocapstyle.store.paths import fold, is_unicode, is_within, key, prefixes
 from mocapstyle.store.sources import Source, identity, is_unchanged, source_digest
 from mocapstyle.store.survey import Known, Survey, make_survey
 from mocapstyle.store.walk import Walk, is_unplugged

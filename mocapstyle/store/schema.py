@@ -7,7 +7,7 @@ _TABLES = (
     """CREATE TABLE state (  -- one row; see `state.State`
         generation TEXT NOT NULL DEFAULT '', label_revision TEXT NOT NULL DEFAULT '',
         encoder TEXT NOT NULL DEFAULT '', wanted_encoder TEXT NOT NULL DEFAULT '', vectors TEXT NOT NULL DEFAULT '',
-        derivation TEXT NOT NULL DEFAULT '', finished TEXT NOT NULL DEFAULT '', settled TEXT NOT NULL DEFAULT '')""",
+        derivation TEXT NOT NULL DEFAULT '{}', finished TEXT NOT NULL DEFAULT '', settled TEXT NOT NULL DEFAULT '')""",
     "INSERT INTO state (generation) VALUES (hex(randomblob(8)))",
     """CREATE TABLE folders (
         id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE,

@@ -54,8 +54,6 @@ class Snapshot:
         # After an upgrade, until `index` has run, the stored vectors are another model's: ours are made in memory.
         self._lacks_vectors = bool(shards) and self.state.vectors != self.model.id
         self._fresh: dict[int, list[Vectors]] = {}
-        self.settings = {"derivation": self.state.derivation or "{}"}
-        self.generation = self.state.generation
 
     @property
     def outdated(self) -> bool:

@@ -1,8 +1,22 @@
 """What an index knows of itself: which encoder it uses, and whether what is derived from it is up to date."""
 
+import json
 import secrets
 import sqlite3
-from dataclasses import astuple, dataclass, fields, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Derivation:
+    """What the last writer derived, and from what."""
+
+    model: str = ""
+    generation: str = ""
+    sections: list[tuple[list[int], bool]] = field(default_factory=list)  # see `windows.Section`
+    lessons: dict[str, str] = field(default_factory=dict)  # by kind, the digest of a tagger's examples
+    checksums: dict[str, str] = field(default_factory=dict)  # by the name of each derived file
 
 
 @dataclass(frozen=True)
@@ -15,9 +29,9 @@ class State:
     encoder: str = ""  # the digest of the trained model in use; empty for the shipped one
     wanted_encoder: str = ""  # the one to switch to, once every shard has its vectors
     vectors: str = ""  # the id of the model that made the stored vectors
-    derivation: str = ""  # the derived files that the last writer made, and its choices for them, as JSON
     finished: str = ""  # the `readiness` for which all derived files were made
-    settled: str = ""  # the listing of the folders that the catalog matches, and the report on it, as JSON
+    settled: str = ""  # see `settled.py`
+    derivation: Derivation = field(default_factory=Derivation)
 
     def readiness(self, release: str) -> str:
         """All that decides the derived files, given the stamp of this release."""
@@ -29,15 +43,20 @@ class State:
         return {self.encoder, self.wanted_encoder} - {""}
 
 
-_COLUMNS = ", ".join(field.name for field in fields(State))
+_COLUMNS = ", ".join(each.name for each in fields(State))
 
 
 def read_state(db: sqlite3.Connection) -> State:
-    return State(*db.execute(f"SELECT {_COLUMNS} FROM state").fetchone())
+    *texts, derivation = db.execute(f"SELECT {_COLUMNS} FROM state").fetchone()
+    with suppress(TypeError, ValueError):  # another release may note other things, and all can be derived again
+        return replace(State(*texts), derivation=Derivation(**json.loads(derivation)))
+    return State(*texts)
 
 
-def update_state(db: sqlite3.Connection, **changes: str) -> None:
-    values = astuple(replace(read_state(db), **changes))
+def update_state(db: sqlite3.Connection, **changes: Any) -> None:
+    """`changes` are fields of State."""
+    state = replace(read_state(db), **changes)
+    values = list((vars(state) | {"derivation": json.dumps(vars(state.derivation))}).values())
     db.execute(f"UPDATE state SET ({_COLUMNS}) = ({', '.join('?' * len(values))})", values)
 
 

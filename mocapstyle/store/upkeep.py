@@ -1,8 +1,6 @@
 """Keep an index's folder in step with its catalog: switch models, reclaim space, delete what nothing refers to."""
 
-from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
 
 from mocapstyle.parallel import groups
 from mocapstyle.store.catalog import Catalog
@@ -53,13 +51,17 @@ def reclaim(writer: Writer) -> None:
         writer.merge(group)
 
 
-def sweep(catalog: Catalog, derived: Iterable[Path]) -> None:
+def sweep(catalog: Catalog) -> None:
     """Delete the files that the catalog no longer refers to. One that Windows holds open goes next time."""
     layout = Layout(catalog.folder)
     with catalog.reading() as db:
         state = read_state(db)
         names = [shard.name for shard in read_shards(db)]
-    needed = {*derived, *map(layout.poses, names), *map(layout.model, state.encoders)}
+    needed = {
+        *layout.derived_checksums(state.derivation),
+        *map(layout.poses, names),
+        *map(layout.model, state.encoders),
+    }
     needed |= {layout.vectors(name, state.vectors) for name in names}
     for path in layout.files():
         if path not in needed:

@@ -14,8 +14,12 @@ from mocapstyle.models.weights import stock_enabled
 from mocapstyle.results import Tag
 from mocapstyle.store.arrays import Records
 from mocapstyle.store.labels import KEYWORD, Label
+from mocapstyle.store.paths import fold
+from mocapstyle.tagging.reach import SURE_REACH
 from mocapstyle.tagging.stock import shipped_stock
-from mocapstyle.tagging.tagger import SURE, Guesses, Tagger
+from mocapstyle.tagging.tagger import SURE, Guesses
+from mocapstyle.tagging.taught import Taught
+from mocapstyle.tagging.words import SYNONYMS
 
 
 class Predictions(NamedTuple):
@@ -25,17 +29,49 @@ class Predictions(NamedTuple):
     measures: dict[str, np.ndarray]  # facts, valence and arousal; NaN where there is none
 
 
-def predict(summaries: Summaries, taggers: dict[str, Tagger], model: Model) -> Predictions:
+def predict(summaries: Summaries, taught: dict[str, Taught], model: Model) -> Predictions:
     if not summaries:
         return Predictions({}, {})
-    guesses, measures = shipped_stock().predict(summaries) if stock_enabled() else ({}, {})
+    stock, measures = shipped_stock().predict(summaries) if stock_enabled() else ({}, {})
+    guesses = dict(stock)
     if model.classes:
         confidence = softmax(summaries["classes"]).max(axis=1)
         guesses[model.kind] = Guesses(
             model.classes, summaries["classes"].argmax(axis=1), confidence, confidence >= SURE
         )
-    guesses |= {kind: tagger.guess(summaries) for kind, tagger in taggers.items()}
+    for kind, each in taught.items():
+        guesses[kind] = _taught_guesses(summaries, each, stock.get(kind))
     return Predictions(guesses, measures | facts_of(summaries))
+
+
+def meaning(word: str) -> str:
+    """The same for all the words that stand for one tag."""
+    return SYNONYMS.get(fold(word), fold(word))
+
+
+def _taught_guesses(summaries: Summaries, taught: Taught, stock: Guesses | None) -> Guesses:
+    """A clip that fits none of the taught labels keeps its stock label, unless that is one of them."""
+    own = taught.tagger.guess(summaries)
+    fits = own.sure
+    if taught.reach:
+        remoteness = taught.reach.remoteness(summaries, own.best)
+        confidence = np.where(remoteness <= 1, own.confidence, own.confidence * SURE / np.maximum(remoteness, 1))
+        own = own._replace(confidence=confidence, sure=own.sure & (remoteness <= 1))
+        fits = own.sure & (remoteness <= SURE_REACH)
+    if stock is None:
+        return own
+    meanings = np.array(list(map(meaning, own.classes)))
+    stock_meanings = np.array(list(map(meaning, stock.classes)))[stock.best]
+    is_confirmed = own.sure & (meanings[own.best] == stock_meanings)
+    is_judged = np.isin(stock_meanings, meanings) & (taught.reach is None)
+    stays = stock.sure & ~fits & ~is_confirmed & ~is_judged
+    return Guesses(
+        [*own.classes, *stock.classes],
+        np.where(stays, len(own.classes) + stock.best, own.best),
+        np.where(stays, stock.confidence, own.confidence),
+        stays | own.sure,
+        stock_classes=len(stock.classes),
+    )
 
 
 def predictions_to_records(predictions: Predictions, keys: np.ndarray) -> Records:
@@ -71,9 +107,8 @@ def tags_of(predictions: Predictions, row: int, labels: Iterable[Label] = ()) ->
     tags = {}
     for kind, guesses in predictions.guesses.items():
         guess = guesses.classes[guesses.best[row]] if guesses.best[row] >= 0 else None
-        tags[kind] = Tag(
-            guess if guesses.sure[row] else None, round(float(guesses.confidence[row]), 3), guesses.source, guess
-        )
+        label = guess if guesses.sure[row] else None
+        tags[kind] = Tag(label, round(float(guesses.confidence[row]), 3), guesses.source_of(row), guess)
     return tags | {
         each.kind: Tag(each.label, 1.0, "user", each.label) for each in labels if not each.end and each.kind != KEYWORD
     }

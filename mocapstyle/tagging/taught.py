@@ -2,17 +2,29 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
+import numpy as np
 import xxhash
 
 from mocapstyle.models.embed import Summaries, stack_summaries
+from mocapstyle.store.arrays import Records
 from mocapstyle.store.labels import Label, read_labels_in_force, read_taught
 from mocapstyle.store.snapshot import Snapshot
+from mocapstyle.tagging.reach import REACH_SUMMARIES, Reach, fit_reach
 from mocapstyle.tagging.tagger import RECIPES, Tagger, fit_tagger
 
 MIN_EXAMPLES = 2  # of a label
 MAX_CLASSES = 1000
-_NAMES = sorted({name for recipe in RECIPES for name in recipe})
+ACTION = "action"
+PART = 0.8  # of a clip; a longer range is as good as the whole
+_SUMMARIES = sorted({*REACH_SUMMARIES, *(name for recipe in RECIPES for name in recipe)})
+_REACH = "#reach"  # the name of its record, which no kind can have
+
+
+class Taught(NamedTuple):
+    tagger: Tagger
+    reach: Reach | None = None  # of an action
 
 
 def usable_labels(labels: Sequence[Label]) -> list[Label]:
@@ -22,14 +34,16 @@ def usable_labels(labels: Sequence[Label]) -> list[Label]:
     return usable if 2 <= len({label.label for label in usable}) <= MAX_CLASSES else []
 
 
-def _summaries(snapshot: Snapshot, labels: Sequence[Label]) -> Summaries:
-    clips = [snapshot.by_id[label.clip] for label in labels]
-    summaries = snapshot.summaries(clips, _NAMES)
-    if rows := [row for row, label in enumerate(labels) if label.end]:
-        cuts = [snapshot.motion(clips[row], slice(*clips[row].timing.from_source(*labels[row][3:]))) for row in rows]
-        own = stack_summaries([vectors.summaries for vectors in snapshot.embedder.embed(cuts)])
+def _example_summaries(snapshot: Snapshot, labels: Sequence[Label], wholes: Summaries) -> Summaries:
+    """Those of the whole clips, except where a label is on a range."""
+    summaries = {name: values.copy() for name, values in wholes.items()}
+    if rows := [row for row, label in enumerate(labels) if label.is_range]:
+        clips = [snapshot.by_id[labels[row].clip] for row in rows]
+        frames = [clip.timing.from_source(*labels[row].frames) for clip, row in zip(clips, rows, strict=True)]
+        cuts = [snapshot.motion(clip, slice(*own)) for clip, own in zip(clips, frames, strict=True)]
+        embedded = stack_summaries([vectors.summaries for vectors in snapshot.embedder.embed(cuts)])
         for name, values in summaries.items():
-            values[rows] = own[name]
+            values[rows] = embedded[name]
     return summaries
 
 
@@ -57,6 +71,24 @@ def lesson_digests(snapshot: Snapshot, lessons: dict[str, list[Label]]) -> dict[
     }
 
 
-def fit_taught(snapshot: Snapshot, labels: Sequence[Label]) -> Tagger:
-    recordings = [snapshot.by_id[label.clip].digest for label in labels]
-    return fit_tagger(_summaries(snapshot, labels), [label.label for label in labels], recordings)
+def fit_taught(snapshot: Snapshot, kind: str, labels: Sequence[Label]) -> Taught:
+    clips = [snapshot.by_id[label.clip] for label in labels]
+    wholes = snapshot.summaries(clips, _SUMMARIES)
+    examples = _example_summaries(snapshot, labels, wholes)
+    names = [label.label for label in labels]
+    tagger = fit_tagger(examples, names, [clip.digest + clip.take for clip in clips])
+    if kind != ACTION:
+        return Taught(tagger)
+    is_part = [
+        label.is_range and label.end - label.start < PART * clip.frames
+        for label, clip in zip(labels, clips, strict=True)
+    ]
+    return Taught(tagger, fit_reach(examples, np.searchsorted(tagger.classes, names), wholes, np.array(is_part)))
+
+
+def taught_to_records(kind: str, taught: Taught) -> Records:
+    return {kind: vars(taught.tagger)} | ({_REACH: vars(taught.reach)} if taught.reach else {})
+
+
+def records_to_taught(kind: str, records: Records) -> Taught:
+    return Taught(Tagger(**records[kind]), Reach(**records[_REACH]) if _REACH in records else None)

@@ -99,7 +99,7 @@ def create_app(library: Library, uploads: Path, token: str | None = None) -> Fas
         example: dict[str, Any] = {"like": source, "by": ask.by, "mirror": ask.mirror, "body": ask.body}
         if isinstance(source, int):
             clip = browser.clip_as_shown(source)
-            example |= {"like": clip.path, "character": clip.character}
+            example |= {"like": clip.path, "take": clip.take, "character": clip.character}
         if ask.like.start is not None or ask.like.end is not None:
             example["frames"] = ask.like.start, ask.like.end
         return example

@@ -36,10 +36,34 @@ def test_no_blender_is_explained(small):
         small.export_blender("assets", blender="no-such-blender")
 
 
-@pytest.mark.skipif(
+needs_bpy = pytest.mark.skipif(
     not Path(os.environ.get("MOCAPSTYLE_BLENDER", "")).name.startswith("python"),
     reason="MOCAPSTYLE_BLENDER does not name a Python with bpy",
 )
+
+
+def reopen(blend):
+    result = subprocess.run(
+        [os.environ["MOCAPSTYLE_BLENDER"], "-c", REOPEN, blend.resolve()], capture_output=True, text=True
+    )
+    return json.loads(next(line for line in result.stdout.splitlines() if line.startswith("{")))
+
+
+@needs_bpy
+def test_the_actions_of_an_unplugged_drive_are_kept(small, clips, tmp_path):
+    (tmp_path / "drive").mkdir()
+    small.tag((clips / "kick.bvh").rename(tmp_path / "drive" / "kick.bvh"), add="hero")
+    small.export_blender("assets")
+    (tmp_path / "drive").rename(tmp_path / "unplugged")
+    (clips / "run.bvh").unlink()
+    small.index()
+    assert small.export_blender("assets") == small.export_blender("assets") == 5
+    actions = [action for blend in Path("assets").glob("*.blend") for action in reopen(blend).items()]
+    assert sorted(name for name, _ in actions) == ["kick", "punch", "squat", "walk", "wave"]
+    assert ("hero" in dict(actions)["kick"]["tags"], dict(actions)["kick"]["colours"] > 10) == (True, True)
+
+
+@needs_bpy
 def test_the_library_reopens_in_blender(small, clips):
     tag = "it's \"); import os #é"
     (clips / "combat").mkdir()
@@ -48,10 +72,7 @@ def test_the_library_reopens_in_blender(small, clips):
     small.tag(clips / "walk.bvh", set={"style": "sneaky"}, add=[tag])
     assert small.export_blender("assets") == small.export_blender("assets") == 6
     (blend,) = Path("assets").glob("*.blend")
-    result = subprocess.run(
-        [os.environ["MOCAPSTYLE_BLENDER"], "-c", REOPEN, blend.resolve()], capture_output=True, text=True
-    )
-    actions = json.loads(next(line for line in result.stdout.splitlines() if line.startswith("{")))
+    actions = reopen(blend)
     catalogs = dict(line.split(":")[:2] for line in Path("assets/blender_assets.cats.txt").read_text().splitlines()[1:])
     assert sorted(actions) == ["kick", "punch", "run", "squat", "walk", "wave"]
     assert {"sneaky", tag} <= set(actions["walk"]["tags"])

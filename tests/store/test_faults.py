@@ -15,6 +15,7 @@ import pytest
 
 from mocapstyle import Library, MocapError
 from mocapstyle.store import ingest, reading
+from tests.libraries import POSES
 from tests.takes import names
 
 posix = pytest.mark.skipif(os.name != "posix", reason="the fault is caused with POSIX calls")
@@ -212,6 +213,6 @@ def test_while_indexing_others_can_search_and_tag_but_not_index(small, clips, de
 
 
 def test_a_damaged_shard_is_named_with_the_remedy(small, clips):
-    next((small.path / "shards").glob("?" * 32 + ".h5")).unlink()
+    next((small.path / "shards").glob(POSES)).unlink()
     with pytest.raises(MocapError, match="check --repair"):
         Library(small.path).search(like=clips / "walk.bvh")

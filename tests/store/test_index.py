@@ -1,4 +1,3 @@
-import json
 import os
 import shutil
 import sqlite3
@@ -12,10 +11,8 @@ from mocapstyle import Library, MocapError
 from mocapstyle.demo.generate import make_take
 from mocapstyle.models import model
 from mocapstyle.store import upkeep
+from tests.libraries import POSES, VECTORS, contents
 from tests.takes import names, save
-
-POSES = "?" * 32 + ".h5"
-VECTORS = "*-*.h5"
 
 
 def counts(report):
@@ -24,10 +21,6 @@ def counts(report):
 
 def keywords(library):
     return {Path(clip.path).name: clip.keywords for clip in library.tag() if clip.keywords}
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_folders_are_searched_deeply_and_bad_files_skipped(clips, tmp_path):

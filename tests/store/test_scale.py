@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 
 from mocapstyle import Library, MocapError
 from mocapstyle.demo.generate import make_take
-from mocapstyle.operations import view
-from mocapstyle.store import hdf5, ingest, upkeep, vectors, windows
+from mocapstyle.search import searchers
+from mocapstyle.store import derived as derived_files
+from mocapstyle.store import hdf5, ingest, upkeep, windows
 from mocapstyle.store.windows import EXACT_FRAMES, SECTION_FRAMES, plan_sections
 from tests.takes import names, save
 
@@ -25,11 +26,10 @@ def split(demo, tmp_path, monkeypatch):
     for module, name, value in (
         (ingest, "BATCH_FILES", 4),
         (upkeep, "MAX_SMALL_SHARDS", 99),
-        (view, "RUN", 4),
+        (derived_files, "RUN", 4),
         (windows, "EXACT_FRAMES", 1000),
         (windows, "SECTION_FRAMES", 2100),
         (hdf5, "OPEN_FILES", 3),
-        (vectors, "_WORTH_SHARING", 0),
     ):
         monkeypatch.setattr(module, name, value)
     library = Library(tmp_path / "split", device="cpu")
@@ -81,7 +81,7 @@ def test_many_files_answer_as_one_does(split, indexed, options):
 
 
 def test_a_change_derives_only_what_it_touches(split, tmp_path, monkeypatch):
-    monkeypatch.setattr(view, "MAX_ANCHORS", 2)  # as in a large library, where a new clip is seldom one
+    monkeypatch.setattr(searchers, "MAX_ANCHORS", 2)  # as in a large library, where a new clip is seldom one
     split.index(save(make_take("kick", "sad", "dora"), "all/first.bvh"))
     before = derived(split)
     split.index(new := save(make_take("squat", "sad", "dora"), "all/second.bvh"))

@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from mocapstyle.formats.bvh.read import read_bvh
+from tests.libraries import tags_by_name
 
 NASTY = '<img src=x onerror="document.title=1"><!--<script>'
 expect.set_options(timeout=30_000)
@@ -149,3 +150,91 @@ def test_the_stand_alone_page(blank, small, clips):
     expect(blank.locator(".chip.user")).to_have_text(NASTY + "</script>@HITS@")
     assert blank.title() == NASTY
     assert_moves(blank)
+
+
+def tag_ticked(page, kind, label, button="Set tag"):
+    page.fill("#selection [name=kind]", kind)
+    page.fill("#selection [name=label]", label)
+    page.locator("#selection button", has_text=button).click()
+
+
+def show_only(page, name):
+    search(page, f"name:{name}", "1 clip")
+    expect(page.locator(".card .name")).to_contain_text([name])
+    return page.locator(".card")
+
+
+def test_remove_takes_only_the_label_named_and_says_what_changed(page, library, demo):
+    walk = demo / "synthetic_sad_walk_ada.bvh"
+    library.tag(walk, set={"action": "stroll"})
+    library.tag(walk, set={"action": "trip"}, frames=(5, 25))
+    library.tag(walk, set={"action": "turn"}, frames=(30, 50))
+    search(page, "name:sad_walk", "3 clips")
+    page.locator(".card").first.press(" ")
+    page.click("#select-all")
+    for message in ("Changed 1 clip.", "Nothing changed."):
+        tag_ticked(page, "action", "trip", "Remove")
+        expect(page.locator("#message")).to_have_text(message)
+    assert tags_by_name(library) == {walk.stem: ["action=stroll", "action=turn 30:50"]}
+
+
+def test_cards_that_leave_the_grid_are_no_longer_ticked(page, library):
+    search(page, "name:sad_walk -done", "3 clips")
+    page.locator(".card").first.press(" ")
+    tag_ticked(page, "", "done")
+    expect(page.locator(".card")).to_have_count(2)
+    expect(page.locator("#selection")).to_be_hidden()
+    page.locator(".card").first.press(" ")
+    tag_ticked(page, "", "next")
+    expect(page.locator("#message")).to_have_text("Changed 1 clip.")
+    expect(page.locator("#facets")).to_contain_text("next")
+    assert sorted(tags_by_name(library).values()) == [["done"], ["next"]]
+
+
+def test_a_cross_removes_just_what_it_stands_beside(page, library, demo):
+    walk = demo / "synthetic_sad_walk_ada.bvh"
+    library.tag(walk, set={"style": "old"}, add="style")
+    show_only(page, "sad_walk_ada").press("Enter")
+    page.get_by_label("Remove style", exact=True).click()
+    expect(page.locator("#detail-tags .chip.user")).to_have_count(1)
+    assert tags_by_name(library) == {walk.stem: ["style=old"]}
+    library.tag(walk, set={"style": "theirs"})
+    page.get_by_label("Remove style: old").click()
+    expect(page.locator("#detail-message")).to_contain_text("by somebody else")
+    expect(page.locator("#detail-tags .chip.user")).to_contain_text("theirs")
+    assert tags_by_name(library) == {walk.stem: ["style=theirs"]}
+
+
+def test_a_double_click_in_review_confirms_one_card(page, library, demo):
+    library.tag(sorted(demo.glob("*_sad_*_ada.bvh")), set={"mood": "low"})
+    library.tag(sorted(demo.glob("*_proud_*_ada.bvh")), set={"mood": "high"})
+    library.teach()
+    page.click("[data-view=review]")
+    expect(page.locator(".card form")).to_have_count(48)
+    for field in page.locator(".card form input").all()[:2]:
+        field.fill("low")
+    page.locator(".card form button").first.dblclick(delay=120)
+    expect(page.locator(".card")).to_have_count(47)
+    page.wait_for_timeout(1000)
+    assert (page.locator(".card").count(), library.info().labels) == (47, 13)
+
+
+def test_a_ticked_card_that_shows_a_range_is_tagged_on_it(page, library, demo):
+    walk = demo / "synthetic_sad_walk_ada.bvh"
+    library.tag(walk, add="slip", frames=(5, 25))
+    search(page, "slip", "1 clip")
+    page.locator(".card").press(" ")
+    tag_ticked(page, "event", "trip")
+    expect(page.locator("#message")).to_have_text("Changed 1 clip.")
+    page.check("#whole-clips")
+    tag_ticked(page, "", "hero")
+    expect(page.locator("#facets")).to_contain_text("hero")
+    assert tags_by_name(library) == {walk.stem: ["event=trip 5:25", "hero", "slip 5:25"]}
+
+
+def test_a_download_of_a_file_that_has_changed_is_refused_in_words(page, library, demo):
+    library.index(mine := Path(shutil.copy(demo / "synthetic_sad_walk_ada.bvh", "mine.bvh")))
+    show_only(page, "mine").press("Enter")
+    shutil.copy(demo / "synthetic_sad_run_ada.bvh", mine)
+    page.click("#download")
+    expect(page.locator("#detail-message")).to_contain_text("has changed since it was indexed")

@@ -1,8 +1,17 @@
+import os
+import signal
+import subprocess
+import sys
+
+import httpx
 import pytest
 from fastapi.testclient import TestClient
 
+from mocapstyle.demo.generate import make_take
 from mocapstyle.web import guard
 from mocapstyle.web.api import create_app
+from tests.libraries import tags_by_name
+from tests.takes import save
 
 TOKEN = "a-secret-of-some-length"
 
@@ -71,3 +80,40 @@ def test_another_address_needs_a_token(small, tmp_path, command):
         client.get(path).status_code
         for path in ("/", "/api/facets", "/?token=wrong", f"/?token={TOKEN}", "/api/facets")
     ] == [401, 401, 401, 200, 200]
+
+
+@pytest.mark.parametrize("is_indexed", [False, True])
+def test_an_edit_never_reaches_a_file_that_took_the_shown_one_s_name(client, small, clips, is_indexed):
+    small.tag(clips / "walk.bvh", add="walker")
+    (hit,) = client.post("/api/search", json={"terms": "name:walk"}).json()["hits"]
+    edit = {"clips": [{"id": hit["id"], "digest": hit["digest"]}], "add": ["seen"]}
+    (clips / "walk.bvh").rename(clips / "t2.bvh")
+    save(make_take("kick", "sad"), clips / "walk.bvh")
+    if is_indexed:
+        small.index()
+    response = client.post("/api/tags", json=edit)
+    small.index()
+    assert response.status_code == (200 if is_indexed else 400)
+    assert tags_by_name(small) == {"t2": ["seen", "walker"] if is_indexed else ["walker"]}
+    save(make_take("run", "sad"), clips / "t2.bvh")
+    small.index()
+    assert "has changed or left" in client.post("/api/tags", json=edit).json()["error"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signals")
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGINT"])
+def test_uploads_go_when_the_server_is_stopped(small, clips, tmp_path, name):
+    (scratch := tmp_path / "scratch").mkdir()
+    command = [sys.executable, "-m", "mocapstyle_cli", "serve", "--port", "0", "--index", small.path]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, env=os.environ | {"TMPDIR": str(scratch)}
+    ) as server:
+        try:
+            address = server.stdout.readline().split()[1]
+            httpx.post(f"{address}api/upload?name=a.bvh", content=(clips / "run.bvh").read_bytes(), timeout=60)
+            assert list(scratch.rglob("*.bvh"))
+            server.send_signal(getattr(signal, name))
+            server.wait(60)
+        finally:
+            server.kill()
+    assert not list(scratch.rglob("*.bvh"))

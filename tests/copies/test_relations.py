@@ -1,0 +1,94 @@
+"""People delete by the list that `dupes` prints."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from mocapstyle import Library
+from mocapstyle.demo.generate import RIGS, make_take
+from tests import takes
+from tests.takes import Rigger, save
+
+ELBOW = "rig:LeftForeArm"
+
+
+def clean(fps):
+    return make_take("walk", "proud", "dora", replace(RIGS["game"], fps=fps), seconds=5)
+
+
+def altered(take, joint, change):
+    rigger = Rigger(take)
+    rigger[joint]["values"] = change(rigger[joint]["values"].copy(), np.arange(take.frames)[:, None], take.fps)
+    return rigger.take()
+
+
+def frozen(take):
+    values = take.values.copy()
+    start = int(2 * take.fps)
+    values[start : start + int(take.fps) // 3] = values[start]
+    return takes.with_values(take, values)
+
+
+ALONG_X = np.eye(6)[0]
+FAULTS = {
+    "a pop": lambda take: altered(take, ELBOW, lambda values, frame, fps: values + 50 * (frame == 2 * fps + 1)),
+    "a teleport": lambda take: altered(
+        take, "rig:Hips", lambda values, frame, fps: values + 50 * ALONG_X * (frame > 2 * fps)
+    ),
+    "a freeze": frozen,
+    "sliding feet": lambda take: altered(
+        take, "rig:Hips", lambda values, frame, fps: values + 15 * ALONG_X * frame / fps
+    ),
+    "no root motion": takes.in_place,
+}
+
+
+def dupes(**versions):
+    library = Library("index")
+    library.index([save(take, f"{name}.bvh") for name, take in versions.items()])
+    (group,) = library.dupes()
+    return [Path(path).stem for path in group.paths], group.relations[1:], group.differences[1:]
+
+
+@pytest.mark.parametrize("fps", [30, 120])
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_damaged_copy_comes_second_and_its_fault_is_named(fault, fps):
+    order, relations, differences = dupes(a=FAULTS[fault](clean(fps)), the_clean_one=clean(fps))
+    assert (order, relations) == (["the_clean_one", "a"], ["in-place" if fault == "no root motion" else "edited"])
+    assert differences[0].startswith(fault)
+
+
+def test_the_clean_one_is_first_among_many_and_before_a_longer_one():
+    damaged = {f"v{number}": alter(clean(60)) for number, alter in enumerate(FAULTS.values())}
+    order, relations, _ = dupes(**damaged, the_clean_one=takes.trimmed(clean(60), 0, 280))
+    assert (order[0], sorted(relations)) == ("the_clean_one", ["edited"] * 4 + ["in-place"])
+
+
+def test_a_change_to_a_finger_is_a_change():
+    def with_finger(degrees):
+        take = Rigger(clean(30)).add("finger", "rig:LeftHand", (3, -3, 2), (2, -2, 1), (2, -2, 1)).take()
+        return altered(take, "finger1", lambda values, frame, fps: values + degrees * np.sin(frame / 9))
+
+    _, relations, differences = dupes(a=with_finger(0), b=with_finger(40))
+    assert (relations, "finger1" in differences[0]) == (["edited"], True)
+
+
+def test_identical_means_every_joint_in_every_frame_however_placed():
+    copy = takes.reordered(takes.scaled(takes.turned(clean(120), 70, (40, 0, -90)), 0.01), ["XZY"])
+    assert dupes(a=clean(120), b=copy)[1:] == (["identical"], [""])
+
+
+def test_other_relations_say_what_differs():
+    _, relations, differences = dupes(a=clean(120), b=takes.trimmed(clean(120), 51, 560), c=clean(24))
+    assert dict(zip(relations, differences, strict=True)) == {
+        "trimmed": "509 frames, not 600; the same at frames 51:560",
+        "resampled": "24 fps, not 120",
+    }
+
+
+def test_a_file_that_cannot_be_compared_is_not_called_identical():
+    dupes(a=clean(120), b=takes.turned(clean(120), 10))
+    Path("b.bvh").unlink()
+    assert Library("index").dupes()[0].relation == "unchecked"
