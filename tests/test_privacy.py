@@ -60,7 +60,7 @@ def test_the_trace_shows_a_connection():
 def test_no_dependency_reaches_for_the_network_or_stores_an_id(clips, monkeypatch):
     import openpyxl
 
-    from mocapstyle.video.models import pose_models
+    from mocapstyle.video.models import fetch_models, has_models, model_paths
 
     book = openpyxl.Workbook()
     for row in [("file", "style"), *((str(path), "ab"[number % 2]) for number, path in enumerate(clips.iterdir()))]:
@@ -68,6 +68,8 @@ def test_no_dependency_reaches_for_the_network_or_stores_an_id(clips, monkeypatc
     book.save("labels.xlsx")
     videos = sorted(Path(os.environ.get("MOCAPSTYLE_CORPUS", "."), "video").glob("*.mp4"), key=os.path.getsize)[:1]
     if videos:
-        monkeypatch.setenv("MOCAPSTYLE_MODELS", str(pose_models()[0].parent))
+        if not has_models():
+            fetch_models(None)
+        monkeypatch.setenv("MOCAPSTYLE_MODELS", str(model_paths()[0].parent))
     assert traced(SESSION, clips, *videos) == []
     assert [path for path in Path("home").rglob("*") if path.is_file() and "matplotlib" not in path.parts] == []

@@ -53,8 +53,16 @@ class _Import:
         reason = f"{row.where}: {row.file} keeps {standing}, which the index has in place of {label.label!r}"
         self.unmatched.append(Skipped(row.file, reason))
 
+    def _is_loan(self, each: Stated) -> bool:
+        """Whether the clip only had this label on loan. It must not become its own, and is restored as a loan."""
+        label, row = each
+        id = self.known.get(statement_of(row, label.kind, label.label))
+        entry = None if id is None or row.is_edited.get(label.kind) else read_entry(self.editor.db, id)
+        return entry is not None and bool(entry.lender or entry.recalled) and self._restore_known(row, label)
+
     def write(self, stated: Sequence[Stated], lender: int | None = None) -> int:
-        labels = [each.label for each in stated if not self._gives_way(each)]
+        """Returns how many were written."""
+        labels = [each.label for each in stated if not self._is_loan(each) and not self._gives_way(each)]
         self.editor.write(labels, pinned=True, lender=lender)
         return len(labels)
 
@@ -94,6 +102,8 @@ class _Import:
         if id is None or row.is_edited.get(label.kind):
             return False
         entry = read_entry(self.editor.db, id)
+        if entry.recalled:
+            return True
         if standing := self.editor.restore(entry):
             self._report_later(row, standing, label)
         elif entry.label.clip not in self.snapshot.rows:
@@ -159,8 +169,8 @@ def import_tags(context: Context, source: Path) -> ImportReport:
     before = context.state()
     with editing(context, f"import {source.name}") as editor:
         work = _Import(editor, view.snapshot, unmatched)
-        work.restored += work.write(stated)
+        written = work.write(stated)
         for content, rows in absent.items():
             work.write_for_absent(content, rows)
     catch_up(context, before)
-    return ImportReport(work.restored, unmatched)
+    return ImportReport(written + work.restored, unmatched)

@@ -26,13 +26,16 @@ class Entry(NamedTuple):
     pinned: bool
     active: bool
     lender: int | None
+    recalled: bool
 
 
 def _entries(db: sqlite3.Connection, where: str, *values: int | str) -> list[Entry]:
-    query = f"SELECT id, clip, kind, label, start, end, pinned, active, lender FROM labels WHERE {where} ORDER BY id"
+    columns = "id, clip, kind, label, start, end, pinned, active, lender, recalled"
     return [
-        Entry(id, Label(*label), pinned, active, lender)
-        for id, *label, pinned, active, lender in db.execute(query, values)
+        Entry(id, Label(*label), pinned, active, lender, recalled)
+        for id, *label, pinned, active, lender, recalled in db.execute(
+            f"SELECT {columns} FROM labels WHERE {where} ORDER BY id", values
+        )
     ]
 
 

@@ -36,7 +36,8 @@ _TABLES = (
         start INTEGER NOT NULL, end INTEGER NOT NULL,  -- source frames; an end of 0 means the whole clip
         pinned INTEGER NOT NULL,  -- set on the clip itself, so that teaching from a table does not undo it
         active INTEGER NOT NULL DEFAULT 1,  -- 0: removed, and kept so that this can be undone
-        lender INTEGER REFERENCES clips  -- the overwritten clip whose label this is a copy of
+        lender INTEGER REFERENCES clips,  -- the overwritten clip whose label this is a copy of
+        recalled INTEGER NOT NULL DEFAULT 0  -- 1: it was such a copy, and is never to come back
     )""",
     "CREATE INDEX labels_by_clip ON labels (clip)",
     "CREATE INDEX labels_by_lender ON labels (lender)",

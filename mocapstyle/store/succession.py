@@ -29,8 +29,8 @@ def read_departed(db: sqlite3.Connection) -> set[int]:
 
 def _copy(db: sqlite3.Connection, entry: Entry, clip: int, frames: Span, lender: int | None) -> None:
     """The copy shares the label's history, so that `undo` reaches both."""
-    query = "INSERT INTO labels VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)"
-    values = (clip, entry.label.kind, entry.label.label, *frames, entry.pinned, entry.active, lender)
+    query = "INSERT INTO labels VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+    values = (clip, entry.label.kind, entry.label.label, *frames, entry.pinned, entry.active, lender, entry.recalled)
     copy = db.execute(query, values).lastrowid
     db.execute("INSERT INTO edits SELECT change, ?, added FROM edits WHERE label = ?", (copy, entry.id))
 
@@ -86,7 +86,8 @@ def bring_back(db: sqlite3.Connection, clip: Clip) -> None:
 
 def _recall(db: sqlite3.Connection, lender: int) -> None:
     """End a loan: the recording has turned up."""
-    db.execute("DELETE FROM labels WHERE lender = ?", (lender,))
+    db.execute("DELETE FROM edits WHERE label IN (SELECT id FROM labels WHERE lender = ?)", (lender,))
+    db.execute("UPDATE labels SET active = 0, recalled = 1, lender = NULL WHERE lender = ?", (lender,))
     db.execute(
         "UPDATE clips SET presence = ? WHERE id = ? AND presence = ?", (Presence.GONE, lender, Presence.REPLACED)
     )
@@ -122,7 +123,7 @@ def lend(db: sqlite3.Connection, clip: Clip, heir: Clip, place: Callable[[Span],
             if (frames := place(entry.label.frames)) and _fits(db, entry, heir.id, frames):
                 _mark_trail(db, entry, clip.id, is_guest=False)
                 _move(db, entry, heir.id, frames)
-        elif _fits(db, entry, heir.id, WHOLE):
+        elif not entry.recalled and _fits(db, entry, heir.id, WHOLE):
             _copy(db, entry, heir.id, WHOLE, entry.lender or clip.id)
     mark_replaced(db, clip.id, heir.id)
 
