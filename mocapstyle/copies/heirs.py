@@ -15,6 +15,7 @@ from mocapstyle.copies.differences import find_differences
 from mocapstyle.copies.links import find_candidates
 from mocapstyle.copies.versions import Version, Versions
 from mocapstyle.models.scaling import squared_distances
+from mocapstyle.progress import Progress
 from mocapstyle.store.clips import Clip, Presence, retire
 from mocapstyle.store.paths import key, shared_tail
 from mocapstyle.store.snapshot import Snapshot, group_clips
@@ -22,10 +23,9 @@ from mocapstyle.store.succession import Span, bring_back, lend, pass_on
 
 MIN_SHARE = 0.25  # of a recording, that a new file under another name must hold
 MIN_SHARE_OF_KNOWN = 0.8  # and one that was in the library already, where it may be a cut that was made on purpose
-LOOKALIKES = 8  # clips of the library that are tried for each one that goes
-MAX_TRIED = 8  # candidates that are aligned with it
+MAX_TRIED = 4  # candidates from each source that are aligned with a clip
 LOOKALIKE_SUMMARY = "range"  # the joints' ranges, which hardly change with the frame rate or a small trim
-_COMPARED_AT_ONCE = 256
+LOOKALIKE_DISTANCE = 1.5  # radians
 
 Place = Callable[[Span], Span | None]
 
@@ -53,13 +53,13 @@ class Inheritance:
             lend(db, each.clip, each.heir, each.place)
 
 
-def find_heirs(snapshot: Snapshot, labelled: set[int], departed: set[int]) -> Inheritance:
+def find_heirs(snapshot: Snapshot, labelled: set[int], departed: set[int], progress: Progress) -> Inheritance:
     """`labelled` are the ids of the clips that hold labels, and `departed` of those whose labels have passed on."""
     missing = [clip for clip in reversed(snapshot.stored) if clip.missing]  # the newest has the first say
     waiting = [clip for clip in missing if clip.id in labelled]
     passed = list(_by_content(snapshot, waiting, [clip for clip in missing if clip.id in departed]))
     settled = {each.clip.id for each in passed}
-    passed += _by_motion(snapshot, [clip for clip in waiting if clip.id not in settled and clip.shard])
+    passed += _by_motion(snapshot, [clip for clip in waiting if clip.id not in settled and clip.shard], progress)
     settled = {each.clip.id for each in passed}
     heirs = {each.heir.id for each in passed}
     left = [clip for clip in waiting if clip.id not in settled]
@@ -129,48 +129,51 @@ def _by_content(snapshot: Snapshot, waiting: list[Clip], departed: list[Clip]) -
                     yield each
 
 
-def _lookalikes(snapshot: Snapshot, clips: list[Clip]) -> list[Clip]:
-    """The clips of the library that are most like any of these as wholes."""
-    if not clips or len(snapshot.clips) <= LOOKALIKES:
-        return snapshot.clips if clips else []
-    library = snapshot.summaries(snapshot.clips, [LOOKALIKE_SUMMARY])[LOOKALIKE_SUMMARY]
-    asked = snapshot.summaries(clips, [LOOKALIKE_SUMMARY])[LOOKALIKE_SUMMARY]
-    rows: set[int] = set()
-    for first in range(0, len(asked), _COMPARED_AT_ONCE):
-        distances = squared_distances(asked[first : first + _COMPARED_AT_ONCE], library)
-        rows.update(np.argpartition(distances, LOOKALIKES, axis=1)[:, :LOOKALIKES].ravel().tolist())
-    return [snapshot.clips[row] for row in sorted(rows)]
+def _lookalikes(snapshot: Snapshot, clips: list[Clip], among: list[Clip]) -> dict[int, list[Clip]]:
+    """By the id of each of these clips, those that are most like it as wholes, if they are at all alike."""
+    if not clips or not among:
+        return {}
+    theirs = snapshot.summaries(among, [LOOKALIKE_SUMMARY])[LOOKALIKE_SUMMARY]
+    lookalikes = {}
+    for clip, ours in zip(clips, snapshot.summaries(clips, [LOOKALIKE_SUMMARY])[LOOKALIKE_SUMMARY], strict=True):
+        distances = np.sqrt(squared_distances(ours[None], theirs)[0])
+        near = np.flatnonzero(distances < LOOKALIKE_DISTANCE)
+        lookalikes[clip.id] = [among[row] for row in near[np.argsort(distances[near])[:MAX_TRIED]]]
+    return lookalikes
 
 
-def _by_motion(snapshot: Snapshot, waiting: list[Clip]) -> Iterator[Succession]:
+def _candidates(snapshot: Snapshot, waiting: list[Clip]) -> Iterator[tuple[Clip, list[Clip]]]:
+    """Each waiting clip, with the few that are worth aligning with it.
+
+    Keys find a new clip that holds only a part of it, and lookalikes one that is too brief to have a key in common.
+    """
     new = [clip for clip in snapshot.clips if not clip.followed]
-    just_gone = [clip for clip in waiting if not clip.followed]
-    pool = list(dict.fromkeys(clip.id for clip in new + _lookalikes(snapshot, just_gone)))
-    asking = waiting if new else just_gone
-    candidates = find_candidates([clip.id for clip in asking], pool, lambda id: snapshot.motion(snapshot.by_id[id]))
-    for clip in asking:
+    known = [clip for clip in snapshot.clips if clip.followed]
+    ids = [[clip.id for clip in clips] for clips in (waiting, new)]
+    by_keys = find_candidates(ids[0], ids[1], lambda id: snapshot.motion(snapshot.by_id[id]))
+    like_new = _lookalikes(snapshot, waiting, new)
+    like_known = _lookalikes(snapshot, [clip for clip in waiting if not clip.followed], known)
+    for clip in waiting:
         in_its_file = [each for each in snapshot.clips_at(clip.path) if each.take == clip.take]
-        by_keys = [snapshot.by_id[each.other] for each in candidates.get(clip.id, []) if not each.mirrored]
-        tried = [heir for heir in dict.fromkeys(in_its_file + by_keys) if _is_open_to(clip, heir)]
+        keyed = dict.fromkeys(snapshot.by_id[each.other] for each in by_keys.get(clip.id, []) if not each.mirrored)
+        found = [*in_its_file, *list(keyed)[:MAX_TRIED], *like_new.get(clip.id, []), *like_known.get(clip.id, [])]
+        yield clip, [heir for heir in dict.fromkeys(found) if _is_open_to(clip, heir)]
+
+
+def _by_motion(snapshot: Snapshot, waiting: list[Clip], progress: Progress) -> Iterator[Succession]:
+    """The same poses count for more than the same name, and that for more than a longer overlap."""
+    for done, (clip, candidates) in enumerate(_candidates(snapshot, waiting), start=1):
         namesake = _namesake(snapshot, clip)
-        fitting = {
-            heir: versions
-            for heir in tried[: len(in_its_file) + MAX_TRIED]
-            if _is_same_recording(clip, heir, versions := _versions(snapshot, clip, heir))
-        }
-        ranks = {
-            heir: (
-                not versions.overlaps[0].is_same_pose,
-                heir != namesake,
-                -shared_tail(clip.path, heir.path),
-                heir.take != clip.take,
-                -versions.overlaps[0].frames,
-                versions.overlaps[0].error,
-            )
-            for heir, versions in fitting.items()
-        }
-        if heir := min(ranks, key=ranks.__getitem__, default=None):
-            yield Succession(clip, heir, _place_later(snapshot, clip, heir))
+        ranks = {}
+        for heir in candidates:
+            versions = _versions(snapshot, clip, heir)
+            if _is_same_recording(clip, heir, versions):
+                overlap = versions.overlaps[0]
+                likeness = heir == namesake, shared_tail(clip.path, heir.path), heir.take == clip.take
+                ranks[heir] = overlap.is_same_pose, likeness, overlap.frames, -overlap.error
+        if best := max(ranks, key=ranks.__getitem__, default=None):
+            yield Succession(clip, best, _place_later(snapshot, clip, best))
+        progress("Following tags", done, len(waiting))
 
 
 def _place_later(snapshot: Snapshot, clip: Clip, heir: Clip) -> Place:

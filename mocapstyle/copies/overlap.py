@@ -14,6 +14,7 @@ from mocapstyle.motion.vectors import norm
 
 LIMBS = np.array(joints("elbow", "wrist", "knee", "ankle"))  # the bones that end at these joints
 SAME_POSE = 0.016  # radians between limbs; the closest two takes of one walk differ by twice this
+RESAMPLING_ERROR = 0.15  # is allowed besides, times the limbs' usual change of velocity in a frame
 SAME_POSE_SHARE = 0.15  # of how far the limbs swing; two takes of standing still are close too
 STILL = 0.002  # radians of swing, below which there is no motion to tell by
 MIN_FRAMES = 8  # likewise
@@ -24,6 +25,7 @@ HEADING_SHARES = (0.03, 0.2)  # of the spread, the least and the most that the l
 MAX_HEADING = 1.0  # degrees
 MAX_NUDGE = 1.5  # frames by which a shift is refined
 SHIFTS_TRIED = 12
+NEAR_MISS = 0.15  # radians; if the likeliest shift is further off than this, no other is tried
 TIE = 1.2  # another shift with less than this many times the error fits as well
 _EDGE = 2  # frames at each end, where resampling has no neighbours
 
@@ -89,7 +91,8 @@ def overlap_at(one: Motion, other: Motion, shift: int) -> Overlap:
     nudge = _nudge(ours, theirs)
     frames = np.arange(len(shared)) + nudge
     error = float(np.median(norm(ours - sample(theirs, frames)).mean(axis=1)))
-    is_same_pose = error < min(SAME_POSE, SAME_POSE_SHARE * swing)
+    jolt = float(np.median(norm(np.diff(ours, 2, axis=0)).mean(axis=1)))
+    is_same_pose = error < min(SAME_POSE + RESAMPLING_ERROR * jolt, SAME_POSE_SHARE * swing)
     is_retargeted = error < RETARGETED_POSE and _is_same_heading(one.heading, sample(other.heading, frames))
     return Overlap(shift + nudge, len(shared), error, is_same_pose, is_same_pose or is_retargeted)
 
@@ -116,8 +119,14 @@ def find_overlaps(one: Motion, other: Motion, min_share: float) -> list[Overlap]
     between motions of one length.
     """
     min_frames = max(round(min_share * min(len(one), len(other))), 1)
-    shifts = dict.fromkeys([0, *_likely_shifts(one, other, min_frames)])
-    found = [overlap for shift in shifts if (overlap := overlap_at(one, other, shift)).is_same_recording]
+    shifts = _likely_shifts(one, other, min_frames)
+    likeliest = overlap_at(one, other, shifts[0])
+    if likeliest.error > NEAR_MISS and not likeliest.is_same_recording:
+        return []
+    tried = [
+        likeliest if shift == shifts[0] else overlap_at(one, other, shift) for shift in dict.fromkeys([0, *shifts])
+    ]
+    found = [overlap for overlap in tried if overlap.is_same_recording]
     limit = TIE * min((overlap.error for overlap in found), default=0) + STILL / 10
     best: list[Overlap] = []
     for overlap in found:

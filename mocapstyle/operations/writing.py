@@ -114,7 +114,7 @@ def follow_labels(context: Context) -> list[Skipped]:
     from mocapstyle.store.snapshot import Snapshot
 
     snapshot = Snapshot(context.catalog, open_writer(context).embedder)
-    inheritance = find_heirs(snapshot, labelled, departed)
+    inheritance = find_heirs(snapshot, labelled, departed, context.progress)
     heirs = {each.heir.id: each.heir for each in inheritance.passed + inheritance.lent}
     with context.catalog.writing() as db:
         inheritance.record(db)

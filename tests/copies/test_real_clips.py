@@ -1,0 +1,63 @@
+"""Labels follow real recordings, whose takes are far more alike than generated ones."""
+
+import shutil
+import warnings
+from pathlib import Path
+
+import pytest
+
+from mocapstyle import Library
+from mocapstyle.formats.bvh.read import read_bvh
+from tests import takes
+from tests.takes import save, trimmed
+
+SETS = {"accad": slice(0, None, 4), "bandai2": slice(0, 60), "cmu": slice(0, 60), "hdm05": slice(0, None, 6)}
+
+
+def tagged_library(corpus, name):
+    """Each clip has its own name as a keyword, on the whole and on its middle fifth."""
+    Path("clips").mkdir()
+    paths = [Path(shutil.copy(path, "clips")) for path in sorted((corpus / name).glob("*.bvh"))[SETS[name]]]
+    library = Library("index")
+    library.index("clips")
+    rows = [
+        f"{clip.path},{Path(clip.path).stem},{frames}\n"
+        for clip in library.tag()
+        for frames in (",", f"{clip.frames * 2 // 5},{clip.frames * 3 // 5}")
+    ]
+    Path("tags.csv").write_text("file,#keywords,start,end\n" + "".join(rows))
+    library.import_tags("tags.csv")
+    return library, paths
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_a_folder_that_is_renumbered_trimmed_and_resampled(corpus, name):
+    library, paths = tagged_library(corpus, name)
+    sources = [read_bvh(path) for path in paths]
+    expected = {}
+    for path, take, renamed in zip(paths, sources, paths[1:] + paths[:1], strict=True):
+        cut = take.frames // 7
+        with warnings.catch_warnings(action="ignore"):
+            save(takes.resampled(trimmed(take, cut, None), 25), renamed)
+        expected[renamed.stem] = path.stem, (take.frames * 2 // 5 - cut) * 25 / take.fps
+    library.index()
+    placed = 0
+    for clip in library.tag():
+        source, start = expected[Path(clip.path).stem]
+        assert clip.keywords == [source]
+        assert [(span.label, span.start) for span in clip.ranges] in ([], [(source, pytest.approx(start, abs=1))])
+        placed += len(clip.ranges)
+    print("ranges placed:", placed, "of", len(paths))
+    assert placed >= 0.95 * len(paths)
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_a_deleted_take_leaves_nothing_to_its_neighbours(corpus, name):
+    library, paths = tagged_library(corpus, name)
+    for path in paths[::2]:
+        path.unlink()
+    for path in sorted((corpus / name).glob("*.bvh"))[61::5]:
+        if path.name not in {each.name for each in paths}:
+            shutil.copy(path, "clips")
+    library.index()
+    assert all(clip.keywords in ([], [Path(clip.path).stem]) for clip in library.tag())
