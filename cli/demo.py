@@ -19,7 +19,8 @@ def demo(
     """Generate a small synthetic library, index it and show a search. Your own index is left alone."""
     from mocapstyle.demo.generate import write_library
 
-    clips, index = folder / "clips", index or folder / "index"
+    clips = folder / "clips"
+    index = index or folder / "index"
     if any(clips.glob("*")) and not any(clips.glob("synthetic_*.bvh")):
         raise MocapError(f"{clips} already holds other files; name another folder for the demo")
     warn("The first run compiles the fast code, which takes up to a minute.")

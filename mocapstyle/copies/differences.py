@@ -53,7 +53,7 @@ def _nearby_max(values: np.ndarray) -> np.ndarray:
 
 
 def own_jolts(suspect: np.ndarray, other: np.ndarray, least: float) -> np.ndarray:
-    """(frames - 2,): where a point of `suspect` (frames, points, 3) jolts by over `least`, and that of `other` does not."""
+    """(frames - 2,): where a point of `suspect` (frames, points, 3) jolts by over `least`, but not in `other`."""
     return (_jolts(suspect) > least + JOLT_RATIO * _nearby_max(_jolts(other))).any(axis=1)
 
 

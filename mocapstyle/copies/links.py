@@ -95,7 +95,7 @@ def _mirror_keys(keys: np.ndarray) -> np.ndarray:
 def find_candidates(
     asking: Sequence[int], among: Sequence[int], motion_of: Callable[[int], Motion], progress: Progress = silent
 ) -> dict[int, list[Candidate]]:
-    """For each clip that is `asking`, those `among` which it may have a copy, the likeliest first. Clips are numbers."""
+    """For each clip that is `asking`, those of `among` that may be its copies, the likeliest first."""
     if not asking or not among:
         return {}
     everyone = list(dict.fromkeys([*among, *asking]))

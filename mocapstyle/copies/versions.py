@@ -54,7 +54,8 @@ class Versions:
         """A range of the old version's source frames in the new one's; None unless there is one sure place."""
         if self._relabelled:
             return frames
-        old, new = self.old.timing, self.new.timing
+        old = self.old.timing
+        new = self.new.timing
         shift = self._shift_of(*old.from_source(*frames))
         if shift is None:
             return None

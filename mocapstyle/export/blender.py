@@ -28,6 +28,12 @@ from mocapstyle.store.files import publish, publishing
 
 CATALOGS = "blender_assets.cats.txt"
 CLIPS_PER_FILE = 200
+PREVIEW_TURN = 0.7  # radians from the front
+DRAWN_PIXELS = 256  # twice the size of a preview, for smooth lines
+PIXELS_A_METRE = 120
+BONE_PIXELS = 7
+HEAD_PIXELS = 18
+_BACKGROUND = "#20242c"
 _NAMESPACE = uuid.UUID("7b0e6f0c-3a5d-4c1e-9a55-6d6f63617073")
 _SCRIPT = Path(__file__).with_name("inside_blender.py")
 _COLOURS = {1: "#58b0ff", 0: "#e8eaee", -1: "#ff9a4d"}
@@ -83,17 +89,16 @@ def merge_catalogs(path: Path, catalogs: Sequence[str]) -> dict[str, str]:
 
 def _preview(motion: Motion) -> Image.Image:
     """The pose that strays furthest from the clip's mean, which shows best what happens in it."""
-    pose = turn(motion.pose[norm(motion.pose - motion.pose.mean(axis=0)).sum(axis=1).argmax()], np.array(0.7))
-    points = 128 + (pose[:, :2] - (pose[:, :2].min(axis=0) + pose[:, :2].max(axis=0)) / 2) * np.array([120, -120])
-    image = Image.new("RGBA", (256, 256), "#20242c")
+    oddest = norm(motion.pose - motion.pose.mean(axis=0)).sum(axis=1).argmax()
+    pose = turn(motion.pose[oddest], np.array(PREVIEW_TURN))
+    middle = (pose[:, :2].min(axis=0) + pose[:, :2].max(axis=0)) / 2
+    points = DRAWN_PIXELS / 2 + (pose[:, :2] - middle) * np.array([PIXELS_A_METRE, -PIXELS_A_METRE])
+    image = Image.new("RGBA", (DRAWN_PIXELS, DRAWN_PIXELS), _BACKGROUND)
     pen = ImageDraw.Draw(image)
     for joint in np.argsort(pose[:, 2]):
-        pen.line(
-            [*points[joint], *points[PARENTS[joint]]],
-            _COLOURS[SKELETON["sides"][joint]],
-            18 if joint == SKELETON["crown"] else 7,
-        )
-    return image.resize((128, 128), Image.Resampling.LANCZOS)
+        width = HEAD_PIXELS if joint == SKELETON["crown"] else BONE_PIXELS
+        pen.line([*points[joint], *points[PARENTS[joint]]], _COLOURS[SKELETON["sides"][joint]], width)
+    return image.reduce(2)
 
 
 def _job(asset: Asset, catalog: str, stem: Path) -> dict[str, Any]:

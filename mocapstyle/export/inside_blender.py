@@ -16,7 +16,8 @@ def import_action(clip: dict[str, Any]) -> Any:
     bpy.data.objects.remove(armature)
     action.name = clip["name"]
     action.asset_mark()
-    action.asset_data.catalog_id, action.asset_data.description = clip["catalog"], clip["description"]
+    action.asset_data.catalog_id = clip["catalog"]
+    action.asset_data.description = clip["description"]
     for tag in clip["tags"]:
         action.asset_data.tags.new(tag, skip_if_exists=True)
     preview = action.preview_ensure()

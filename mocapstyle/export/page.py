@@ -29,7 +29,8 @@ SKELETON: dict[str, Any] = {
 
 def pack_motion(motion: Motion, step: int) -> dict[str, Any]:
     """Every `step`th frame for `figure.js`, setting out towards +Z: joints in millimetres and the pelvis's path."""
-    shown, start = motion[::step], motion.heading[0]
+    shown = motion[::step]
+    start = motion.heading[0]
     joints = np.round(1000 * turn(shown.pose, shown.heading[:, None] - start)).astype("<i2")
     path = turn(shown.root - shown.root[0] * np.array([1, 0, 1]), -start).astype("<f4")
     return SKELETON | {

@@ -97,26 +97,11 @@ class Browser:
     def review(self, terms: str, k: int) -> list[tuple[str, Hit]]:
         """The least certain tags, with their kinds. Once something is taught, only the taught kinds are asked about."""
         view = self._context.view()
-        table, guesses = view.table(), view.taggers.predictions.guesses
-        kinds = list(view.taggers.taught or guesses)
-        if not kinds or not table.clips:
-            return []
-        chosen = select(table, parse_terms(terms)).scores > 0
-        certainty = np.stack(
-            [
-                np.where(
-                    chosen & (guesses[kind].best >= 0) & ~table.columns[kind].by_user, guesses[kind].confidence, np.inf
-                )
-                for kind in kinds
-            ]
-        )
-        rows = [
-            row
-            for row in np.argsort(certainty.min(axis=0), kind="stable")[:k].tolist()
-            if np.isfinite(certainty[:, row]).any()
-        ]
-        hits = hits_of(view, [Found(1.0, row, 0, table.clips[row].length) for row in rows])
-        return [(kinds[certainty[:, row].argmin()], hit) for row, hit in zip(rows, hits, strict=True)]
+        table = view.table()
+        kinds = list(view.taggers.taught or view.taggers.predictions.guesses)
+        doubts = table.least_certain(select(table, parse_terms(terms)).scores > 0, kinds, k)
+        hits = hits_of(view, [Found(1.0, row, 0, table.clips[row].length) for row, _ in doubts])
+        return [(kind, hit) for (_, kind), hit in zip(doubts, hits, strict=True)]
 
     def moods(self, terms: str) -> dict[str, list[int] | list[float] | list[str]]:
         """Columns of id, valence, arousal and emotion, for the clips with a gait that fit the terms."""

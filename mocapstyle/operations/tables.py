@@ -124,7 +124,8 @@ def _without_contradictions(snapshot: Snapshot, stated: Sequence[Stated], unmatc
         if earlier is each:
             yield each
         elif fold(earlier.label.label) != fold(label.label):
-            dispute = f"{each.row.where}: {label.kind} is {label.label!r}, but {earlier.row.where} says {earlier.label.label!r}"
+            other = f"{earlier.row.where} says {earlier.label.label!r}"
+            dispute = f"{each.row.where}: {label.kind} is {label.label!r}, but {other}"
             if not each.row.digest or (each.row.file, each.row.is_gone) == (earlier.row.file, earlier.row.is_gone):
                 raise MocapError(f"{dispute}; keep one")
             unmatched.append(Skipped(each.row.file, f"{dispute} of an identical file"))

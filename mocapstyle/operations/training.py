@@ -112,7 +112,8 @@ def train(context: Context, source: Path, kind: str, output: Path, options: Trai
     data = read_labelled(context, source, kind)
     from mocapstyle.training.classifier import save_classifier
 
-    examples, checkpoint = to_examples(data, options), output.with_name(output.name + ".checkpoint")
+    examples = to_examples(data, options)
+    checkpoint = output.with_name(output.name + ".checkpoint")
     classifier, _ = fit_network(context, examples, options, checkpoint)
     save_classifier(classifier, examples, Form(options.form), data.kind, data.classes, output)
     checkpoint.unlink()

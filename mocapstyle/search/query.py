@@ -13,6 +13,7 @@ from mocapstyle.formats import strip_suffix
 from mocapstyle.search.table import TagTable
 from mocapstyle.store.labels import KEYWORD
 from mocapstyle.store.paths import fold
+from mocapstyle.tagging.predict import meaning
 from mocapstyle.tagging.rows import tidy
 from mocapstyle.tagging.words import SYNONYMS
 
@@ -64,50 +65,57 @@ def parse_terms(words: str | Sequence[str]) -> list[Term]:
     return terms
 
 
-def _meaning(word: str) -> str:
-    return SYNONYMS.get(fold(word), fold(word))
-
-
 @lru_cache(maxsize=2**17)
 def _name_words(name: str) -> frozenset[str]:
     """`SadWalk_01` is sad, walk and 01."""
-    return frozenset(map(_meaning, re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name) + re.split(r"[\W_]+", name)))
+    return frozenset(map(meaning, re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name) + re.split(r"[\W_]+", name)))
 
 
 def _by_name(table: TagTable, word: str) -> np.ndarray:
+    """(clips,): whether each name has a plain word or a synonym as one of its words, or other text anywhere."""
     folded = fold(strip_suffix(word))
-    meaning = _meaning(strip_suffix(word))
+    wanted = meaning(strip_suffix(word))
     if not (folded.isascii() and folded.isalpha()):
         return np.array([folded in fold(name) for name in table.names])
-    likely = re.compile(
-        "|".join(map(re.escape, [meaning, *(each for each in SYNONYMS if SYNONYMS[each] == meaning)])), re.I
-    ).search
-    return np.array([bool(likely(name)) and meaning in _name_words(name) for name in table.names])
+    spellings = [wanted, *(each for each in SYNONYMS if SYNONYMS[each] == wanted)]
+    may_have_it = re.compile("|".join(map(re.escape, spellings)), re.IGNORECASE).search  # quicker than splitting a name
+    return np.array([bool(may_have_it(name)) and wanted in _name_words(name) for name in table.names])
 
 
 def _by_label(table: TagTable, kind: str | None, value: str, ranges: dict[int, tuple[int, int]]) -> np.ndarray:
-    """The confidence of a label of this kind, or of any kind if None."""
-    scores, meaning = np.zeros(len(table.clips)), _meaning(value)
+    """(clips,): the confidence of a label of this kind, or of any kind if None. Clips that have it only on a range
+    are added to `ranges`."""
+    scores = np.zeros(len(table.clips))
+    wanted = meaning(value)
     for name, column in table.columns.items():
         if kind in (None, name):
-            fits = np.array([*(_meaning(label) == meaning for label in column.labels), False])
+            fits = np.array([*(meaning(label) == wanted for label in column.labels), False])
             scores = np.maximum(scores, fits[column.which] * column.confidence)
     for (name, label), entries in table.extras.items():
-        if kind in (None, name) and _meaning(label) == meaning:
+        if kind in (None, name) and meaning(label) == wanted:
             for row, entry in entries:
-                if entry.end and scores[row] < 1:
-                    ranges.setdefault(row, (entry.start, entry.end))
+                if entry.is_range and scores[row] < 1:
+                    ranges.setdefault(row, entry.frames)
                 scores[row] = 1
     return scores
 
 
+def _by_word(table: TagTable, word: str, ranges: dict[int, tuple[int, int]]) -> np.ndarray:
+    """(clips,): the chance that a label or the name is right about a clip, or else whether it has that fact."""
+    scores = 1 - (1 - _by_label(table, None, word, ranges)) * (1 - NAME_SCORE * _by_name(table, word))
+    flag = _FLAG_WORDS.get(meaning(word))
+    return np.maximum(scores, table.measures[flag]) if flag else scores
+
+
 def _by_number(values: np.ndarray, term: Term) -> np.ndarray:
+    """(clips,): whether each of the `values` is the term's number, or within its range."""
     number = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)"
     if re.fullmatch(number, term.value):  # as exact as it is written
         return np.abs(values - float(term.value)) <= 0.5 * 10.0 ** -len(term.value.partition(".")[2])
     found = re.fullmatch(rf"({number})?\.\.({number})?", term.value)
-    low, high = (float(found[1] or "-inf"), float(found[2] or "inf")) if found else (1, 0)
-    if low > high:
+    low = float(found[1] or "-inf") if found else np.nan
+    high = float(found[2] or "inf") if found else np.nan
+    if not low <= high:
         raise UsageError(f"{term.field}:{term.value} is not a range; write such as {term.field}:2..6, 0.5.. or ..3")
     return (values >= low) & (values <= high)
 
@@ -119,15 +127,11 @@ def _choice(term: Term, choices: dict[str, bool] | dict[str, int]) -> int:
 
 
 def _fit(table: TagTable, term: Term, ranges: dict[int, tuple[int, int]]) -> np.ndarray:
-    field, value = term.field, term.value
+    """(clips,): how surely each clip fits a term, from 0 to 1, whether or not the term is negated."""
+    _, field, value = term
     kinds = {*KINDS, *table.kinds} - {KEYWORD}
     if not field:
-        scores = 1 - (1 - _by_label(table, None, value, ranges)) * (1 - NAME_SCORE * _by_name(table, value))
-        return (
-            np.maximum(scores, table.measures[_FLAG_WORDS[_meaning(value)]])
-            if _meaning(value) in _FLAG_WORDS
-            else scores
-        )
+        return _by_word(table, value, ranges)
     if field in NUMBERS and (field not in kinds or ".." in value):
         return _by_number(table.measures.get(field, np.full(len(table.clips), np.nan)), term)
     if field in kinds:
@@ -150,6 +154,7 @@ def _fit(table: TagTable, term: Term, ranges: dict[int, tuple[int, int]]) -> np.
 
 
 def select(table: TagTable, terms: Sequence[Term]) -> Selection:
+    """The clips that fit all the terms. A clip's score is the product of how surely it fits each."""
     selection = Selection(np.ones(len(table.clips)), {})
     for term in terms if table.clips else ():
         fit = _fit(table, term, {} if term.negated else selection.ranges)

@@ -1,7 +1,7 @@
 """The tags and measures of every clip as columns, with users' labels laid over the predictions."""
 
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,14 +12,22 @@ from mocapstyle.formats import strip_suffix
 from mocapstyle.store.labels import KEYWORD, Label
 from mocapstyle.store.snapshot import Snapshot
 from mocapstyle.tagging.predict import Predictions
+from mocapstyle.tagging.tagger import Guesses
 
 
 @dataclass(eq=False)
 class Column:
+    """The whole-clip labels of one kind."""
+
     labels: list[str]
-    which: np.ndarray  # for each clip, an index into `labels`, or -1
-    confidence: np.ndarray
-    by_user: np.ndarray
+    which: np.ndarray  # (clips,): an index into `labels`, or -1 for none
+    confidence: np.ndarray  # (clips,)
+    is_open: np.ndarray  # (clips,): whether there is a guess, which the user has not settled
+
+
+def _guesses_to_column(guesses: Guesses) -> Column:
+    which = np.where(guesses.sure, guesses.best, -1)
+    return Column(list(guesses.classes), which, guesses.confidence.copy(), guesses.best >= 0)
 
 
 class TagTable:
@@ -28,32 +36,31 @@ class TagTable:
     def __init__(self, snapshot: Snapshot, predictions: Predictions, labels: Sequence[Label]) -> None:
         self.clips = snapshot.clips
         self.kinds = {*predictions.guesses, *(label.kind for label in labels)}  # also of clips that are gone
-        count = len(self.clips)
-        self.columns = {
-            kind: Column(
-                list(each.classes), np.where(each.sure, each.best, -1), each.confidence.copy(), np.zeros(count, bool)
-            )
-            for kind, each in predictions.guesses.items()
-        }
+        self.columns = {kind: _guesses_to_column(guesses) for kind, guesses in predictions.guesses.items()}
+        self.extras: dict[tuple[str, str], list[tuple[int, Label]]] = {}  # keywords and ranges, by kind and label
         frames, fps = np.array([(clip.frames, clip.fps) for clip in self.clips], float).reshape(-1, 2).T
         self.measures = predictions.measures | {"duration": frames / fps, "frames": frames, "fps": fps}
-        self.extras: dict[tuple[str, str], list[tuple[int, Label]]] = {}  # keywords and ranges, by kind and label
-        places = {
-            (kind, label): place for kind, column in self.columns.items() for place, label in enumerate(column.labels)
-        }
+        self._places: dict[tuple[str, str], int] = {}  # of users' labels in their columns
         for label in labels:
             if (row := snapshot.rows.get(label.clip)) is None:
                 continue
-            if label.kind == KEYWORD or label.end:
+            if label.kind == KEYWORD or label.is_range:
                 self.extras.setdefault((label.kind, label.label), []).append((row, label))
-                continue
-            if label.kind not in self.columns:
-                self.columns[label.kind] = Column([], np.full(count, -1), np.zeros(count), np.zeros(count, bool))
-            column = self.columns[label.kind]
-            place = places.setdefault((label.kind, label.label), len(column.labels))
-            if place == len(column.labels):
-                column.labels.append(label.label)
-            column.which[row], column.confidence[row], column.by_user[row] = place, 1, True
+            else:
+                self._lay_over(row, label)
+
+    def _lay_over(self, row: int, label: Label) -> None:
+        """Put a user's label in place of whatever was predicted."""
+        if label.kind not in self.columns:
+            count = len(self.clips)
+            self.columns[label.kind] = Column([], np.full(count, -1), np.zeros(count), np.zeros(count, bool))
+        column = self.columns[label.kind]
+        if (label.kind, label.label) not in self._places:
+            self._places[label.kind, label.label] = len(column.labels)
+            column.labels.append(label.label)
+        column.which[row] = self._places[label.kind, label.label]
+        column.confidence[row] = 1
+        column.is_open[row] = False
 
     @cached_property
     def names(self) -> list[str]:
@@ -62,17 +69,21 @@ class TagTable:
         return [unicodedata.normalize("NFC", name) for name in names]
 
     def counts(self, chosen: np.ndarray) -> dict[str, dict[str, int]]:
-        """How many of the chosen clips have each label, most common first."""
-        counts: dict[str, dict[str, int]] = {}
+        """By kind, how many of the `chosen` (clips,) have each label, the most common first."""
+        counts: dict[str, Counter[str]] = defaultdict(Counter)
         for kind, column in self.columns.items():
             found = np.bincount(column.which[chosen] + 1, minlength=len(column.labels) + 1)[1:]
-            counts[kind] = Counter()
             for label, count in zip(column.labels, found.tolist(), strict=True):
-                counts[kind][label] += count  # a label may be both taught and stock
+                counts[kind][label] += count  # a label may be the user's, taught and stock at once
         for (kind, label), entries in self.extras.items():
-            own = counts.setdefault(kind or "keyword", {})
-            own[label] = own.get(label, 0) + int(chosen[list({row for row, _ in entries})].sum())
-        return {
-            kind: dict(sorted(((a, n) for a, n in own.items() if n), key=lambda pair: -pair[1]))
-            for kind, own in counts.items()
-        }
+            counts[kind or "keyword"][label] += int(chosen[list({row for row, _ in entries})].sum())
+        return {kind: {label: count for label, count in own.most_common() if count} for kind, own in counts.items()}
+
+    def least_certain(self, chosen: np.ndarray, kinds: Sequence[str], count: int) -> list[tuple[int, str]]:
+        """Up to `count` of the `chosen` (clips,) with the least certain guesses, each as its row and that guess's kind."""
+        if not kinds or not self.clips:
+            return []
+        columns = [self.columns[kind] for kind in kinds]
+        certainty = np.stack([np.where(chosen & column.is_open, column.confidence, np.inf) for column in columns])
+        rows = np.argsort(certainty.min(axis=0), kind="stable")[:count].tolist()
+        return [(row, kinds[int(certainty[:, row].argmin())]) for row in rows if np.isfinite(certainty[:, row]).any()]

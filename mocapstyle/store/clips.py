@@ -106,7 +106,7 @@ def read_clip(db: sqlite3.Connection, id: int) -> Clip | None:
 
 
 def choose_clips(clips: Sequence[Clip], take: str | None, character: int | None) -> list[Clip]:
-    """Those of one file that are of this take and character; None stands for any. Letter case counts only if it must."""
+    """Those of one file that are of this take and character; None stands for any."""
     if take is not None:
         exact = [clip for clip in clips if clip.take == take]
         clips = exact or [clip for clip in clips if fold(clip.take) == fold(take)]

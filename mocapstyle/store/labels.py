@@ -86,9 +86,10 @@ def read_labelled_clips(db: sqlite3.Connection) -> set[int]:
 
 def read_statements(db: sqlite3.Connection) -> dict[Statement, int]:
     """Every label that the index has ever held, in every place that it has been, with its id."""
-    query = """SELECT digest, take, character, kind, label, place.start, place.end, labels.id
-        FROM (SELECT id AS id, clip, start, end FROM labels UNION ALL SELECT label, clip, start, end FROM trail) AS place
-        JOIN labels ON labels.id = place.id JOIN clips ON clips.id = place.clip ORDER BY active, NOT recalled, labels.id"""
+    places = "SELECT id, clip, start, end FROM labels UNION ALL SELECT label, clip, start, end FROM trail"
+    query = f"""SELECT digest, take, character, kind, label, place.start, place.end, labels.id
+        FROM ({places}) AS place JOIN labels ON labels.id = place.id JOIN clips ON clips.id = place.clip
+        ORDER BY active, NOT recalled, labels.id"""
     return {
         Statement(Content(digest, take, character), kind, fold(label), (start, end)): id
         for digest, take, character, kind, label, start, end, id in db.execute(query)

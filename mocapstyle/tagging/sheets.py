@@ -1,4 +1,4 @@
-"""The cells of a table as people save it: CSV with any separator, in Unicode or Excel's default, or an Excel workbook."""
+"""The cells of a table as people save it: CSV in Unicode or Excel's default encoding, or an Excel workbook."""
 
 import csv
 import io

@@ -79,7 +79,8 @@ def _json(value: Any, status: int = 200) -> Response:
 
 
 def create_app(library: Library, uploads: Path, token: str | None = None) -> FastAPI:
-    app, browser = FastAPI(openapi_url=None), library.browser
+    app = FastAPI(openapi_url=None)
+    browser = library.browser
     app.add_middleware(Guard, token=token)
     uploaded: dict[str, Path] = {}
 

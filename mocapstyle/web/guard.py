@@ -28,14 +28,16 @@ class Guard:
     """Without a token, only loopback host names are answered, which defeats DNS rebinding. With one, it is required."""
 
     def __init__(self, app: ASGIApp, token: str | None) -> None:
-        self.app, self.token = app, token
+        self.app = app
+        self.token = token
 
     def _is_token(self, given: str) -> bool:
         return bool(self.token) and hmac.compare_digest(given.encode(), str(self.token).encode())
 
     def _answer(self, request: HTTPConnection) -> Response | None:
         """The answer to a request that does not get through."""
-        headers, host = request.headers, request.headers.get("host", "")
+        headers = request.headers
+        host = headers.get("host", "")
         try:
             name = urlsplit(f"//{host}").hostname
         except ValueError:

@@ -19,7 +19,7 @@ from mocapstyle.web.guard import LOOPBACK
 
 @contextmanager
 def _exiting_on_signals() -> Iterator[None]:
-    """By default these end the process on the spot, and uploads would stay. Uvicorn passes them on once it has stopped."""
+    """Uvicorn passes these on once it has stopped. By default they would end the process with its uploads on disk."""
     numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
     fatal = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
     for number in fatal:
