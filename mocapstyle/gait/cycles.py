@@ -28,7 +28,8 @@ SEAM_SWERVE = 0.004
 LOOP_REPEATS = 3  # enough to hold whole cycles of both feet, wherever the loop begins
 
 _LEFT, _RIGHT, _NECK = joints("ankle", "neck")
-_UP, _FORWARDS = 1, 2
+_UP = 1
+_FORWARDS = 2
 
 
 class Strike(NamedTuple):

@@ -57,7 +57,8 @@ class Derived(Generic[T]):
 class View:
     def __init__(self, snapshot: Snapshot, writing: bool = False) -> None:
         """A reader takes the sections and taggers that the last writer chose; one that is `writing` chooses anew."""
-        self.snapshot, self.tagging_id = snapshot, tagging_id()
+        self.snapshot = snapshot
+        self.tagging_id = tagging_id()
         noted = json.loads(str(snapshot.settings.get("derivation", "{}")))
         earlier = [Section(*each) for each in noted["sections"]] if noted.get("model") == snapshot.model.id else []
         self.sections = plan_sections(snapshot.shard_frames, earlier, cluster=writing)

@@ -9,12 +9,12 @@ import torch
 
 from mocapstyle.choices import Form
 from mocapstyle.images.forms import image_to_windows, pose_to_image, window_columns
+from mocapstyle.loading import load_clip
 from mocapstyle.models.device import choose_device
 from mocapstyle.models.export import save_model
 from mocapstyle.models.model import SHIPPED
 from mocapstyle.models.resnet import Network
 from mocapstyle.motion.edits import random_edits
-from mocapstyle.rig.load import load_characters
 from mocapstyle.training.encoder import WIDTH, train_encoder
 from mocapstyle.training.loop import Schedule
 
@@ -49,7 +49,7 @@ def main() -> None:
     for name in OPEN_SETS:
         with (args.corpus / name / "labels.csv").open(encoding="utf-8", newline="") as table:
             for row in csv.DictReader(table):
-                poses.append(load_characters(args.corpus / name / row["file"])[0].motion.pose)
+                poses.append(load_clip(args.corpus / name / row["file"], {}).motion.pose)
                 performers.append(row["performer"])
     recipe = f"{args.form}-{args.window}-{args.steps}"
     Path("runs").mkdir(exist_ok=True)

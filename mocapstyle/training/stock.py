@@ -16,9 +16,10 @@ from mocapstyle.features.declare import Summaries
 from mocapstyle.features.facts import FACTS
 from mocapstyle.features.gait import CYCLE, GAIT, has_gait
 from mocapstyle.features.summaries import hand_made, pick, stack_summaries
+from mocapstyle.loading import load_clip
 from mocapstyle.models.forest import Forest
 from mocapstyle.motion.motion import Motion
-from mocapstyle.rig.load import load_characters, take_to_characters
+from mocapstyle.rig.load import take_to_characters
 from mocapstyle.store.arrays import write_records
 from mocapstyle.tagging.stock import (
     EMOTIONS,
@@ -85,7 +86,7 @@ def read_sources(corpus: Path) -> list[Source]:
     for name in SETS:
         with (corpus / name / "labels.csv").open(encoding="utf-8", newline="") as table:
             rows = list(csv.DictReader(table))
-        sources.append(_source(name, [load_characters(corpus / name / row["file"])[0].motion for row in rows], rows))
+        sources.append(_source(name, [load_clip(corpus / name / row["file"], {}).motion for row in rows], rows))
     sources.append(_generated())
     with np.load(corpus / "emotion-gait" / "gaits.npz") as gaits:
         summaries = gaits_to_summaries(gaits["positions"], gaits["length"], gaits["source"])
