@@ -4,7 +4,6 @@ from functools import cache
 
 import numpy as np
 from numba import njit
-from scipy.spatial.distance import cdist
 
 from benchmarks.corpus import Set
 from mocapstyle.models.scaling import squared_distances
@@ -76,7 +75,7 @@ def logistic(features: np.ndarray, labels: np.ndarray, train: np.ndarray, test: 
     return model.fit(features[train], labels[train]).predict(features[test])
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def warp(distances: np.ndarray) -> float:
     """Classic dynamic time warping, divided by the summed lengths."""
     rows, columns = distances.shape
@@ -84,21 +83,22 @@ def warp(distances: np.ndarray) -> float:
     for row in range(rows):
         diagonal = 0.0 if row == 0 else np.inf
         for column in range(columns):
-            diagonal, cost[column + 1] = (
-                cost[column + 1],
-                distances[row, column] + min(diagonal, cost[column], cost[column + 1]),
-            )
+            above = cost[column + 1]
+            cost[column + 1] = distances[row, column] + min(diagonal, cost[column], above)
+            diagonal = above
     return cost[-1] / (rows + columns)
 
 
 def dtw_values(motion: Motion) -> np.ndarray:
-    values = coordinates(motion)[::2]
+    """(frames, values) in float32, at 15 frames a second."""
+    values = coordinates(motion)[::2].astype(np.float32)
     values[:, -4:] *= 0.3  # rates, brought to the size of the positions
     return values
 
 
 def dtw(a: np.ndarray, b: np.ndarray) -> float:
-    return warp(cdist(a, b))
+    """The distance between two clips' `dtw_values`, with all the frames compared in one matrix product."""
+    return warp(np.sqrt(squared_distances(a, b)))
 
 
 @cache
@@ -106,5 +106,5 @@ def dtw_likeness(data: Set) -> np.ndarray:
     clips = [dtw_values(motion) for motion in data.motions]
     likeness = np.zeros((len(clips), len(clips)))
     for a, b in zip(*np.triu_indices(len(clips), 1), strict=True):
-        likeness[a, b] = likeness[b, a] = -warp(np.sqrt(squared_distances(clips[a], clips[b])))
+        likeness[a, b] = likeness[b, a] = -dtw(clips[a], clips[b])
     return likeness

@@ -67,8 +67,11 @@ def _web(library: Library) -> tuple[Times, float]:
 
 def _reading(library: Library, scratch: Path) -> Iterator[Job]:
     outside = load_set("hdm05").paths[0]
-    export, picture, page = scratch / "tags.csv", scratch / "image.png", scratch / "hits.html"
-    like, search = ["search", "--like", outside], partial(library.search, like=outside)
+    export = scratch / "tags.csv"
+    picture = scratch / "image.png"
+    page = scratch / "hits.html"
+    like = ["search", "--like", outside]
+    search = partial(library.search, like=outside)
     yield "index, unchanged", ["index"], library.index
     yield "index --dry-run", ["index", "--dry-run"], partial(library.index, dry_run=True)
     yield "search --like", like, search
@@ -150,7 +153,9 @@ def _commands(source: Indexed, scratch: Path) -> Times:
 
 def time_commands(libraries: Sequence[Indexed]) -> dict[str, float]:
     """Print the table. Returns, for the last two libraries, a web search's time over the library's own."""
-    unit, columns, ratios = command_seconds(sys.executable, "-c", "import torch", repeats=3), [], {}
+    unit = command_seconds(sys.executable, "-c", "import torch", repeats=3)
+    columns = []
+    ratios = {}
     for each in libraries:
         with tempfile.TemporaryDirectory() as scratch:
             web, ratios[each.name] = _web(each.library)

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
+from mocapstyle.loading import load_clip
 from mocapstyle.motion.motion import Motion
-from mocapstyle.rig.load import load_characters
 
 
 def corpus() -> Path:
@@ -31,7 +31,7 @@ class Set:
 
     @cached_property
     def motions(self) -> list[Motion]:
-        return [load_characters(path)[0].motion for path in self.paths]
+        return [load_clip(path, {}).motion for path in self.paths]
 
     def __getitem__(self, column: str) -> np.ndarray:
         return np.array([row[column] for row in self.rows])

@@ -1,47 +1,65 @@
-"""The obvious pipeline: numpy.loadtxt, a float32 torchvision ResNet-50 in batches, a flat FAISS index.
+"""The obvious pipeline, run as fast as torch allows: a torchvision ResNet-50 in batches, and a flat FAISS index.
 
-`python -m benchmarks.plain FOLDER [DEVICE]`. It borrows mocapstyle's rig mapping, to make the same windows, and it
-stores nothing and computes no other feature, all of which is in its favour.
+It borrows mocapstyle's reader to make the same images. It stores nothing and computes no other feature, all of which
+is in its favour.
 """
 
-import sys
+from functools import partial
 from pathlib import Path
 
 import faiss
 import numpy as np
 import torch
-from torchvision.models import resnet50
 
-from mocapstyle.formats.bvh.header import parse_header
-from mocapstyle.formats.bvh.take import Take
+from benchmarks.timing import seconds
 from mocapstyle.images.forms import image_to_windows, pose_to_image, window_columns
+from mocapstyle.loading import load_clip
+from mocapstyle.models.device import cores
 from mocapstyle.models.model import read_model
+from mocapstyle.models.resnet import Network
+from mocapstyle.motion.skeleton import NAMES
 from mocapstyle.parallel import groups
-from mocapstyle.rig.load import take_to_characters
+
+CPU_BATCH = 256  # windows
+GPU_BATCH = 4096
+EMBEDDING = 2048
 
 
-def network(device: str = "cpu") -> torch.nn.Module:
-    resnet = resnet50()
-    resnet.conv1, resnet.fc = torch.nn.Conv2d(read_model().form.channels, 64, 7, 2, 3, bias=False), torch.nn.Identity()
-    return resnet.eval().to(device)
+class PlainPipeline:
+    """Channels-last, with batch norms folded, in bfloat16 unless this device is quicker in float32."""
 
+    def __init__(self, device: str = "cpu") -> None:
+        torch.set_num_threads(cores())
+        self.model = read_model()
+        self.device = device
+        self.batch = CPU_BATCH if device == "cpu" else GPU_BATCH
+        self.resnet = Network(self.model.form.channels, 1).fold_batch_norms().resnet
+        self._use(min((torch.bfloat16, torch.float32), key=self._trial_seconds))
 
-@torch.inference_mode()
-def main(folder: Path, device: str) -> None:
-    model, resnet, index = read_model(), network(device), faiss.IndexFlatL2(2048)
+    def _use(self, precision: torch.dtype) -> None:
+        self.precision = precision
+        self.resnet.to(self.device, precision, memory_format=torch.channels_last)
 
-    def windows(path: Path) -> np.ndarray:
-        data = path.read_text(encoding="utf-8").encode()
-        header = parse_header(data)
-        values = np.loadtxt(data[header.size :].splitlines(), np.float32, ndmin=2)
-        pose = take_to_characters(Take(header.skeleton, header.fps, len(values), values, np.arange(len(values))), {})[
-            0
-        ].motion.pose
-        return image_to_windows(pose_to_image(pose, model.form), window_columns(len(pose), model.window, model.hop))
+    def _trial_seconds(self, precision: torch.dtype) -> float:
+        self._use(precision)
+        shape = (self.batch, self.model.form.channels, len(NAMES), self.model.window)
+        return seconds(partial(self._embed, np.random.default_rng(0).random(shape, np.float32)), repeats=2)
 
-    for batch in groups(map(windows, sorted(folder.rglob("*.bvh"))), 256, len):
-        index.add(resnet(torch.from_numpy(np.concatenate(batch)).to(device)).cpu().numpy())
+    @torch.inference_mode()
+    def _embed(self, windows: np.ndarray) -> np.ndarray:
+        images = torch.from_numpy(windows).to(self.device, self.precision, memory_format=torch.channels_last)
+        return self.resnet(images).float().cpu().numpy()
 
+    def _windows(self, path: Path) -> np.ndarray:
+        pose = load_clip(path, {}).motion.pose
+        columns = window_columns(len(pose), self.model.window, self.model.hop)
+        return image_to_windows(pose_to_image(pose, self.model.form), columns)
 
-if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2] if sys.argv[2:] else "cpu")
+    def index(self, folder: Path) -> faiss.Index:
+        index = faiss.IndexFlatL2(EMBEDDING)
+        for batch in groups(map(self._windows, sorted(folder.rglob("*.bvh"))), self.batch, len):
+            index.add(self._embed(np.concatenate(batch)))
+        return index
+
+    def __str__(self) -> str:
+        return f"the plain pipeline, in {str(self.precision).removeprefix('torch.')} and channels-last"

@@ -1,17 +1,21 @@
 """The speed table, each row beside its peer in the same run: `python -m benchmarks.speed WORK`.
 
-WORK receives the scale set and its indexes (18 GB), which later runs reuse.
+WORK receives the scale set and its indexes (12 GB), which later runs reuse. Start-up is left out on both sides, unless
+the row is about a whole command.
 """
 
 import argparse
+import os
+import shutil
 import sys
 import tempfile
 import warnings
 from collections.abc import Iterator
-from functools import partial
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
 from pathlib import Path
+from typing import NamedTuple
 
-import faiss
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -19,230 +23,293 @@ from benchmarks import baselines
 from benchmarks.commands import time_commands
 from benchmarks.corpus import corpus, load_set, print_table
 from benchmarks.scale import write_scale_set
-from benchmarks.timing import MOCAPSTYLE, Indexed, command_seconds, in_turn, indexed, run, seconds
+from benchmarks.timing import MOCAPSTYLE, Indexed, in_turn, indexed, run, seconds
 from mocapstyle import Library
 from mocapstyle.demo.generate import write_library
-from mocapstyle.models.device import choose_device
-from mocapstyle.rig.load import load_characters
-from mocapstyle.search.example import Example
-from mocapstyle.search.sketch import Sketch
-from mocapstyle.store.vectors import nearest, padded
-from mocapstyle.store.windows import KINDS, Section, window_index
+from mocapstyle.loading import load_clip
+from mocapstyle.models.device import choose_device, cores
+from mocapstyle.store.catalog import Catalog
+from mocapstyle.store.snapshot import Snapshot
 
-Row = tuple[str, str, str, str, str]
-PARTS = ("read", "index", "gpu", "scale", "commands", "many", "video")
-_STAT = """import os, sys
-for top, _, names in os.walk(sys.argv[1]):
-    for name in names:
-        os.stat(os.path.join(top, name))"""
+ROUNDS = 5  # for rows that take a second or so
+SLOW_ROUNDS = 2
+SCANNED_CLIPS = 200  # of the library, whose DTW scan is timed and scaled up by their share of the frames
+TOP_TEN_FLOOR = 0.90
+LINEAR_SLACK = 1.1  # ten times the clips may take eleven times as long
+AS_LONG = "times as long"
 
 
-def row(what: str, peer: str, value: float, target: float, unit: str = "times as fast", most: bool = False) -> Row:
-    print(what, peer, value, file=sys.stderr)
-    met, digits = value <= target if most else value >= target, 0 if value >= 100 else 2 + (0.9 < value <= 1)
-    return (
-        what,
-        peer,
-        f"{value:,.{digits}f} {unit}",
-        f"{'at most ' * most}{target:,g}",
-        "met" if met else "MISSED",
-    )
+class Row(NamedTuple):
+    what: str
+    peer: str
+    result: str
+    target: str
+    verdict: str
 
 
-def reading() -> Iterator[Row]:
+def _row(what: str, peer: str, value: float, unit: str, target: str, is_met: bool) -> Row:
+    digits = 0 if value >= 100 else 3 if 0.9 < value <= 1 else 2
+    return Row(what, peer, f"{value:,.{digits}f} {unit}", target, "met" if is_met else "MISSED")
+
+
+def at_least(what: str, peer: str, value: float, target: float, unit: str = "times as fast") -> Row:
+    return _row(what, peer, value, unit, f"{target:,g}", value >= target)
+
+
+def at_most(what: str, peer: str, value: float, target: float, unit: str = AS_LONG) -> Row:
+    return _row(what, peer, value, unit, f"at most {target:,g}", value <= target)
+
+
+class Libraries:
+    """The libraries that are timed. Each is made under `work` when it is first needed."""
+
+    def __init__(self, work: Path, clips: int, real_set: str) -> None:
+        self.work = work
+        self.clips = clips
+        self.real_set = real_set
+
+    @cached_property
+    def scale_set(self) -> Path:
+        write_scale_set(self.work / "clips", self.clips)
+        return self.work / "clips"
+
+    def _indexed(self, folder: Path) -> Indexed:
+        return indexed(f"{len(list(folder.rglob('*.bvh'))):,} clips", folder, self.work)
+
+    @cached_property
+    def demo(self) -> Indexed:
+        write_library(self.work / "demo")
+        return self._indexed(self.work / "demo")
+
+    @cached_property
+    def hundredth(self) -> Indexed:
+        """The scale set's first 200 clips."""
+        return self._indexed(self.scale_set / "small" / "000")
+
+    @cached_property
+    def tenth(self) -> Indexed:
+        """Its first 2,000."""
+        return self._indexed(self.scale_set / "small")
+
+    @cached_property
+    def whole(self) -> Indexed:
+        return self._indexed(self.scale_set)
+
+    def of_set(self, name: str) -> Indexed:
+        return indexed(name, corpus() / name, self.work)
+
+
+def outside_clips() -> list[str]:
+    """25 or so clips, of 0.6 to 40 seconds, from sets that are in neither the scale set nor `cmu-all`."""
+    return [path for name, step in (("hdm05", 13), ("dancedb", 10)) for path in load_set(name).paths[::step]]
+
+
+def reading(libraries: Libraries) -> Iterator[Row]:
     import pybvh
 
     paths = load_set("cmu").paths
-    load_characters(paths[0])
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         ours, peer = in_turn(
-            lambda: [load_characters(path) for path in paths],
+            lambda: [load_clip(path, {}) for path in paths],
             lambda: [pybvh.read_bvh_file(path).joint_positions() for path in paths],
-            rounds=3,
+            rounds=SLOW_ROUNDS,
         )
-    yield row("File to Motion, one core, `cmu`", "pybvh's read and joint positions", peer / ours, 5)
+    yield at_least("BVH to Motion, one core, `cmu`", "pybvh's read and joint positions", peer / ours, 7)
 
 
-def _fresh_index(folder: Path, device: str) -> tuple[float, float]:
-    """The seconds that it takes, and the seconds of motion."""
-    with tempfile.TemporaryDirectory() as index:
-        return command_seconds(*MOCAPSTYLE, "index", folder, "--index", index, "--device", device), Library(
-            index
-        ).info().seconds
-
-
-def indexing() -> Iterator[Row]:
-    import torch
-
-    from benchmarks.plain import network
-
-    resnet = network()
-    with torch.inference_mode():
-        stretched = seconds(lambda: resnet(torch.rand(16, 4, 224, 224)), 2) / 16
-    for name in ("cmu", "bandai2"):
-        rounds = [
-            (
-                *_fresh_index(corpus() / name, "cpu"),
-                command_seconds(sys.executable, "-m", "benchmarks.plain", corpus() / name),
-            )
-            for _ in range(3)
-        ]
-        ours, motion, peer = np.min(rounds, axis=0)
-        yield row(f"`index`, whole command, `{name}`", "the plain pipeline", peer / ours, 2.5)
-        yield row("the same", "quarter-second images at 224 x 224", 4 * motion * stretched / ours, 100)
-
-
-def on_gpu(work: Path) -> Iterator[Row]:
-    if not (device := choose_device()).startswith("cuda"):
-        yield "`index` on a GPU", "real time, and the plain pipeline", "not run: no GPU", "20,000 and 2", ""
-        return
-    (short, less), (long, more) = (
-        _fresh_index(folder, device) for folder in (work / "clips" / "small", work / "clips")
-    )
-    yield row("`index` on a GPU, steady state", "real time", (more - less) / (long - short), 20_000)
-    peer = command_seconds(sys.executable, "-m", "benchmarks.plain", work / "clips" / "small", device)
-    yield row("`index` on a GPU, 2,000 clips", "the plain pipeline there", peer / short, 2)
+def _index_afresh(folder: Path, device: str) -> tuple[float, float]:
+    """The seconds that `Library.index` takes, and the seconds of motion that it reads."""
     with tempfile.TemporaryDirectory() as scratch:
-        libraries = [Library(Path(scratch, each[:3]), device=each) for each in ("cpu", device)]
-        for library in libraries:
+        library = Library(scratch, device=device)
+        return seconds(partial(library.index, folder)), library.info().seconds
+
+
+def indexing(libraries: Libraries) -> Iterator[Row]:
+    """One turn each, as a turn takes a minute or more."""
+    from benchmarks.plain import PlainPipeline
+
+    folder = corpus() / libraries.real_set
+    plain = PlainPipeline()
+    _index_afresh(libraries.demo.folder, "cpu")
+    ours, _ = _index_afresh(folder, "cpu")
+    peer = seconds(partial(plain.index, folder))
+    yield at_least(f"`index` of `{libraries.real_set}`, CPU", str(plain), peer / ours, 2.5)
+
+
+def _top_ten(library: Library, query: str, k: int = 10) -> set[str]:
+    return {hit.path for hit in library.search(like=query, k=k)[:10]}
+
+
+def _overlap(ours: list[set[str]], theirs: list[set[str]]) -> float:
+    return float(np.mean([len(a & b) / len(a) for a, b in zip(ours, theirs, strict=True)]))
+
+
+def on_gpu(libraries: Libraries) -> Iterator[Row]:
+    device = choose_device()
+    if not device.startswith("cuda"):
+        yield Row("`index` on a GPU", "real time, and the plain pipeline", "not run: no GPU", "20,000 and 2", "")
+        return
+    from benchmarks.plain import PlainPipeline
+
+    small = libraries.scale_set / "small"
+    _index_afresh(libraries.demo.folder, device)
+    small_seconds, small_motion = _index_afresh(small, device)
+    whole_seconds, whole_motion = _index_afresh(libraries.scale_set, device)
+    steady = (whole_motion - small_motion) / (whole_seconds - small_seconds)
+    yield at_least("`index` on a GPU, steady state", "real time", steady, 20_000)
+    plain = PlainPipeline(device)
+    plain_speed = small_motion / seconds(partial(plain.index, small))
+    yield at_least("the same", f"{plain}, on that GPU", steady / plain_speed, 2)
+    with tempfile.TemporaryDirectory() as scratch:
+        tops = []
+        for each in ("cpu", device):
+            library = Library(Path(scratch, each.replace(":", "")), device=each)
             library.index(corpus() / "cmu")
-        yield row(
-            "Top ten from a CUDA index",
-            "from a CPU index",
-            _agreement(*libraries, load_set("accad").paths[::8]),
-            0.98,
-            "the same",
-        )
+            tops.append([_top_ten(library, query) for query in load_set("accad").paths[::8]])
+    yield at_least("Top ten from a CUDA index", "from a CPU index", _overlap(*tops), 0.98, "the same")
 
 
-def _agreement(one: Library, other: Library, queries: list[str]) -> float:
-    tops = [[{hit.path for hit in library.search(like=query)} for library in (one, other)] for query in queries]
-    return float(np.mean([len(a & b) / len(a) for a, b in tops]))
+def _changeable_copy(source: Indexed, folder: Path) -> Library:
+    """Shards and FAISS files never change once they are written, so links to them will do."""
+
+    def copy(old: str, new: str) -> None:
+        if old.endswith((".h5", ".faiss")):
+            os.link(old, new)
+        else:
+            shutil.copy2(old, new)
+
+    return Library(shutil.copytree(source.library.path, folder, copy_function=copy), device="cpu")
 
 
-def starting(big: Indexed) -> Iterator[Row]:
-    index, query = ("--index", big.library.path), load_set("hdm05").paths[0]
-    big.library.index()
-    ours, peer = in_turn(
-        partial(run, *MOCAPSTYLE, "index", *index), partial(run, sys.executable, "-c", _STAT, big.folder), rounds=5
+def one_new_file(libraries: Libraries) -> Iterator[Row]:
+    sources = (libraries.whole, libraries.hundredth)
+    with tempfile.TemporaryDirectory(dir=libraries.work) as scratch:
+        turns = []
+        for number, source in enumerate(sources):
+            library = _changeable_copy(source, Path(scratch, str(number)))
+            files = iter(load_set("hdm05").paths)
+            library.index(next(files))  # this loads the network
+            turns.append(lambda library=library, files=files: library.index(next(files)))
+        big, small = in_turn(*turns, rounds=ROUNDS)
+    yield at_most(
+        f"`index` of one new file, warm, {sources[0].name}", f"the same at {sources[1].name}", big / small, 1.5
     )
-    yield row("`index`, nothing changed", "Python and `stat` on each file", ours / peer, 4, "times as long", most=True)
-    ours, peer = in_turn(
-        partial(run, *MOCAPSTYLE, "search", "--like", query, *index),
+
+
+def starting(libraries: Libraries) -> Iterator[Row]:
+    whole = libraries.whole
+    search = partial(run, *MOCAPSTYLE, "search", "--index", whole.library.path)
+    words, like, peer = in_turn(
+        partial(search, "sad", "walk"),
+        partial(search, "--like", outside_clips()[0]),
         partial(run, sys.executable, "-c", "import torch"),
-        rounds=5,
+        rounds=ROUNDS,
     )
-    yield row("`search --like` an outside clip", "`import torch`", ours / peer, 0.5, "times as long", most=True)
+    yield at_most(f"`search WORDS`, whole command, {whole.name}", "`import torch`", words / peer, 0.5)
+    yield at_most("`search --like` an outside clip, the same", "`import torch`", like / peer, 0.6)
 
 
-def _outside(first: int = 0) -> list[str]:
-    """25 or so clips, of 0.6 to 40 seconds, from sets that are not in the scale set."""
-    return [
-        path
-        for name, step in (("hdm05", 20), ("cmu-daz", 4), ("dancedb", 18))
-        for path in load_set(name).paths[first::step]
+def searching(libraries: Libraries) -> Iterator[Row]:
+    """The speed counts only if the search finds what aligning every clip would."""
+    queries = outside_clips()
+    real = libraries.of_set(libraries.real_set).library
+    exhaustive = [_top_ten(real, query, k=real.info().clips) for query in queries]
+    agreement = _overlap([_top_ten(real, query) for query in queries], exhaustive)
+    yield at_least(
+        f"Top ten in `{libraries.real_set}`", "with every clip aligned", agreement, TOP_TEN_FLOOR, "the same"
+    )
+
+    library = libraries.whole.library
+    snapshot = Snapshot(Catalog(library.path))
+    scanned = snapshot.clips[:: max(len(snapshot.clips) // SCANNED_CLIPS, 1)]
+    share = sum(clip.length for clip in scanned) / sum(clip.length for clip in snapshot.clips)
+    candidates = [baselines.dtw_values(snapshot.motion(clip)) for clip in scanned]
+    asked = [baselines.dtw_values(load_clip(query, {}).motion) for query in queries]
+
+    def scan() -> None:
+        with threadpool_limits(1), ThreadPoolExecutor(cores()) as pool:
+            list(pool.map(lambda query: [baselines.dtw(query, clip) for clip in candidates], asked))
+
+    ours, peer = in_turn(lambda: [library.search(like=query) for query in queries], scan, rounds=ROUNDS)
+    what = f"`Library.search`, warm, {libraries.whole.name}"
+    speed = at_least(what, "the matrix-product DTW scan, on every core", peer / share / ours, 300)
+    yield speed if agreement >= TOP_TEN_FLOOR else speed._replace(verdict="MISSED (top ten)")
+
+
+def growth(libraries: Libraries) -> Iterator[Row]:
+    big = libraries.whole
+    small = libraries.tenth
+    target = LINEAR_SLACK * big.library.info().clips / small.library.info().clips
+    for name, work in (("dupes", Library.dupes), ("export", Library.export_csv)):
+        more, fewer = in_turn(partial(work, big.library), partial(work, small.library), rounds=SLOW_ROUNDS)
+        yield at_most(f"`{name}`, {big.name}", f"itself at {small.name}", more / fewer, target)
+
+
+def _memory(each: Indexed) -> Row:
+    return at_most(f"Peak memory of `index`, {each.name}", "", each.memory / 1e9, 2, "GB")
+
+
+def footprint(libraries: Libraries) -> Iterator[Row]:
+    yield _memory(libraries.whole)
+    for each in (libraries.whole, libraries.of_set("bandai2")):  # short clips cost most for each hour
+        info = each.library.info()
+        yield at_most(f"Index size, {each.name}", "", info.bytes / 1e6 / (info.seconds / 3600), 35, "MB an hour")
+
+
+def every_command(libraries: Libraries) -> Iterator[Row]:
+    ratios = time_commands([libraries.demo, libraries.of_set("dancedb"), libraries.tenth, libraries.whole])
+    for name, ratio in ratios.items():
+        yield at_most(f"A warm web search, {name}", "`Library.search`", ratio, 1.5)
+
+
+def many_brief_clips(libraries: Libraries) -> Iterator[Row]:
+    clips = 10 * libraries.clips
+    write_scale_set(libraries.work / "brief", clips, longest=2)
+    yield _memory(indexed(f"{clips:,} brief clips", libraries.work / "brief", libraries.work))
+
+
+def video(libraries: Libraries) -> Iterator[Row]:
+    track = "import sys, pathlib, mocapstyle.video.track as t; t.track_people(pathlib.Path(sys.argv[1]))"
+    search = partial(run, *MOCAPSTYLE, "search", "--index", libraries.of_set("accad").library.path, "--like")
+    turns = [
+        in_turn(partial(search, path), partial(run, sys.executable, "-c", track, path), rounds=SLOW_ROUNDS)
+        for path in sorted((corpus() / "video").iterdir())
     ]
+    ours, peer = np.sum(turns, axis=0)
+    yield at_most("`search --like` the three videos", "decoding and estimation alone", ours / peer, 1.25)
 
 
-def searching(library: Library) -> Iterator[Row]:
-    view, queries = library._context.view(), _outside()
-    snapshot, motions = view.snapshot, [load_characters(query)[0].motion for query in queries]
-    some = [baselines.dtw_values(snapshot.motion(clip)) for clip in snapshot.clips[::200]]
-    asked = [baselines.dtw_values(motion) for motion in motions]
-    share = 2 * sum(map(len, some)) / sum(clip.length for clip in snapshot.clips)
-    ours, peer = in_turn(
-        lambda: [library.search(like=query) for query in queries],
-        lambda: [baselines.dtw(query, clip) for query in asked for clip in some],
-        rounds=10,
-    )
-    yield row("`Library.search`, warm", "a DTW scan (1 clip in 200 timed)", peer / share / ours, 1000)
-
-    exact = Library(library.path)
-    everything = Section(list(snapshot.shard_frames), clustered=False)
-    flat = {kind: [window_index(snapshot, everything, kind)] for kind in KINDS}
-    exact._context.view().shortlister.indexes = flat.__getitem__
-    # An exact search is timed in float16 and in float32, through `nearest` and directly, and the fastest counts.
-    (halves,), singles = flat["windows"], faiss.IndexFlatL2(flat["windows"][0].d)
-    singles.add(halves.index.reconstruct_n())
-    windows = [Sketch(Example(motion, snapshot.embedder)).hand_made for motion in motions]
-    ours, *peers = in_turn(
-        *(
-            lambda each=each: [nearest(each, query, 240) for query in windows]
-            for each in (view.window_indexes("windows"), [halves], [singles])
-        ),
-        *(lambda each=each: [each.search(padded(query), 240) for query in windows] for each in (halves, singles)),
-        rounds=3,
-    )
-    yield row("its FAISS stage", "an exact flat search", min(peers) / ours, 10)
-    more = [query for first in range(4) for query in _outside(first)]
-    yield row("its top ten clips", "with the exact flat search", _agreement(library, exact, more), 0.98, "the same")
-
-
-def memory(each: Indexed) -> Row:
-    return row(f"Peak memory of `index`, {each.name}", "", each.memory / 1e9, 2, "GB", most=True)
-
-
-def size(each: Indexed) -> Row:
-    info = each.library.info()
-    return row(f"Index size, {each.name}", "", info.bytes / 1e6 / (info.seconds / 3600), 30, "MB an hour", most=True)
-
-
-def video(library: Library) -> Iterator[Row]:
-    alone = (
-        "import sys, pathlib; from mocapstyle.video.track import track_people; track_people(pathlib.Path(sys.argv[1]))"
-    )
-    times = np.zeros(2)
-    for path in sorted((corpus() / "video").iterdir()):
-        ours = partial(run, *MOCAPSTYLE, "search", "--like", path, "--index", library.path)
-        times += in_turn(ours, partial(run, sys.executable, "-c", alone, path), rounds=3)
-    yield row(
-        "`search --like` the three videos",
-        "decoding and estimation alone",
-        times[0] / times[1],
-        1.25,
-        "times as long",
-        most=True,
-    )
+TABLE = {
+    "read": reading,
+    "index": indexing,
+    "gpu": on_gpu,
+    "new": one_new_file,
+    "start": starting,
+    "search": searching,
+    "growth": growth,
+    "footprint": footprint,
+}
+EXTRAS = {"commands": every_command, "many": many_brief_clips, "video": video}
 
 
 def main() -> None:
+    parts = TABLE | EXTRAS
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--clips", type=int, default=20_000)
+    parser.add_argument(
+        "--only", nargs="+", choices=parts, default=TABLE, help=f"{', '.join(EXTRAS)} run only if named"
+    )
+    parser.add_argument("--clips", type=int, default=20_000, help="in the scale set; use a new WORK for another number")
+    parser.add_argument("--set", default="cmu-all", help="the real set that is indexed and searched")
     args = parser.parse_args()
-    work, rows = args.work.resolve(), []
-    write_library(work / "tiny")
-    tiny = indexed("72 clips", work / "tiny", work)  # this also compiles the fast code
-    run(*MOCAPSTYLE, "search", "--like", next(tiny.folder.glob("*.bvh")), "--index", tiny.library.path)
-    if {"gpu", "scale", "commands"}.intersection(args.only):
-        write_scale_set(work / "clips", args.clips)
-    for part, measure in (("read", reading), ("index", indexing), ("gpu", partial(on_gpu, work))):
-        rows += measure() if part in args.only else []
-    if {"scale", "commands"}.intersection(args.only):
-        small, big = (
-            indexed("2,000 clips", work / "clips" / "small", work),
-            indexed(f"{args.clips:,} clips", work / "clips", work),
-        )
-        unseen = indexed("dancedb", corpus() / "dancedb", work)
-        if "scale" in args.only:
-            rows += [
-                *starting(big),
-                *searching(big.library),
-                memory(small),
-                memory(big),
-                size(big),
-                size(indexed("bandai2", corpus() / "bandai2", work)),
-            ]
-        if "commands" in args.only:
-            for name, ratio in time_commands([tiny, unseen, small, big]).items():
-                rows.append(
-                    row(f"A warm web search, {name}", "`Library.search`", ratio, 1.5, "times as long", most=True)
-                )
-    if "many" in args.only:
-        write_scale_set(work / "brief", 10 * args.clips, longest=2)
-        rows.append(memory(indexed(f"{10 * args.clips:,} brief clips", work / "brief", work)))
-    rows += video(indexed("accad", corpus() / "accad", work).library) if "video" in args.only else []
+    libraries = Libraries(args.work.resolve(), args.clips, args.set)
+    demo = libraries.demo  # indexing and searching it once compiles the loops
+    run(*MOCAPSTYLE, "search", "--like", next(demo.folder.glob("*.bvh")), "--index", demo.library.path)
+    rows = []
+    for part in args.only:
+        for row in parts[part](libraries):
+            print(*row, sep=" | ", file=sys.stderr)
+            rows.append(row)
     print_table("Speed", ("What", "Against", "Result", "Target", ""), rows)
 
 

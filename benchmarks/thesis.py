@@ -33,7 +33,8 @@ THESIS = {"raw": 1.0, "positional": 0.82, "euler": 0.85, "quaternion": 0.86}
 def raw_image(path: str) -> np.ndarray:
     """World positions on the file's own skeleton, bone lengths and all."""
     take = read_bvh(path)
-    mapped, nodes = take_to_characters(take, {})[0].joints, []
+    mapped = take_to_characters(take, {})[0].joints
+    nodes = []
     for name, parent in zip(NAMES, PARENTS, strict=True):
         nodes.append(mapped[name] if name in mapped else nodes[parent])
     rows = np.arange(0, len(take.values), round(take.fps / FPS))
@@ -48,15 +49,16 @@ def images(data: Set, form: str) -> list[np.ndarray]:
 
 
 def run(name: str, form: str, window: int, steps: int) -> list[object]:
-    data, (label, group, held) = load_set(name), SPLITS[name]
-    examples, out = (
-        Examples(images(data, form), np.unique(data[label], return_inverse=True)[1]),
-        np.isin(data[group], held),
-    )
-    train, test = examples.pick(np.flatnonzero(~out)), examples.pick(np.flatnonzero(out))
+    data = load_set(name)
+    label, group, held = SPLITS[name]
+    examples = Examples(images(data, form), np.unique(data[label], return_inverse=True)[1])
+    held_out = np.isin(data[group], held)
+    train = examples.pick(np.flatnonzero(~held_out))
+    test = examples.pick(np.flatnonzero(held_out))
     classifier, _ = train_classifier(train, window, Schedule(steps, SCRATCH_RATE, device=choose_device()))
     logits = classifier.window_logits(test.images)
-    truth, guesses = test.truth.repeat([len(each) for each in logits]), np.concatenate(logits).argmax(axis=1)
+    truth = test.truth.repeat([len(each) for each in logits])
+    guesses = np.concatenate(logits).argmax(axis=1)
     clips = [each.mean(axis=0).argmax() for each in logits]
     scores = (
         f1_score(truth, guesses, average="macro"),

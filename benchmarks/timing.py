@@ -37,21 +37,27 @@ def _start(command: Sequence[object]) -> psutil.Popen:
     return psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=environment)
 
 
-def run(*command: object) -> None:
-    process = _start(command)
-    process.communicate()
+def _check(process: psutil.Popen, command: Sequence[object]) -> None:
     if process.returncode:
         sys.exit(f"failed: {' '.join(map(str, command))}")
 
 
+def run(*command: object) -> None:
+    process = _start(command)
+    process.communicate()
+    _check(process, command)
+
+
 def peak_memory(*command: object) -> int:
     """Run a command, and return the most bytes that it and its workers held together, looking every 50 ms."""
-    process, peak = _start(command), 0
+    process = _start(command)
+    peak = 0
     while process.poll() is None:
         with suppress(psutil.Error):
             peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
         time.sleep(0.05)
-    return peak if not process.returncode else sys.exit(f"failed: {' '.join(map(str, command))}")
+    _check(process, command)
+    return peak
 
 
 def command_seconds(*command: object, repeats: int = 1) -> float:
@@ -69,7 +75,8 @@ class Indexed:
 
 def indexed(name: str, folder: Path, work: Path) -> Indexed:
     """Index a folder under `work`, unless an earlier run left it there with its measurements."""
-    index, record = work / f"index {name}", work / f"index {name}.json"
+    index = work / f"index {name}"
+    record = work / f"index {name}.json"
     if not record.exists():
         if index.exists():
             sys.exit(f"{index} is from an unfinished run; delete it")
