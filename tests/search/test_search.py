@@ -137,7 +137,8 @@ def test_mirrored_hits_say_so(library):
 
 
 def test_an_upper_body_search_finds_a_wave_grafted_onto_a_walk(library):
-    graft, wave = Rigger(make_take("walk", performer="dora")), Rigger(make_take("wave", performer="dora"))
+    graft = Rigger(make_take("walk", performer="dora"))
+    wave = Rigger(make_take("wave", performer="dora"))
     for node in graft.nodes:
         if "Arm" in node["name"] or "Hand" in node["name"]:
             node["values"] = wave[node["name"]]["values"]
@@ -209,7 +210,8 @@ def test_a_mistyped_term_is_explained(indexed, terms, message):
 
 
 def test_hits_show_tags_that_were_changed_since_the_last_search(library, demo):
-    query, other = demo / "synthetic_sad_walk_ada.bvh", Library(library.path)
+    query = demo / "synthetic_sad_walk_ada.bvh"
+    other = Library(library.path)
     (hit,) = library.search(like=query, k=1)
     for change, label in (
         ({"set": {"team": "red"}}, "red"),
@@ -247,3 +249,9 @@ def test_copies_are_grouped_named_and_folded(library):
     hits = library.search(like=save(take, "query.bvh"), k=5, fold=True)
     assert (len(hits), sum("dora" in hit.path for hit in hits)) == (5, 1)
     assert len(hits[0].duplicates) >= 4
+
+
+def test_gait_search_in_a_library_without_gaits_finds_nothing(demo, tmp_path):
+    library = Library(tmp_path / "waves", device="cpu")
+    library.index(sorted(demo.glob("*_sad_wave_*.bvh")))
+    assert library.search(like=demo / "synthetic_sad_walk_ada.bvh", by="gait") == []

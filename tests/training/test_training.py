@@ -41,7 +41,8 @@ def test_a_stopped_training_resumes_to_the_same_weights(demo, monkeypatch):
         if (stage, done) == ("Training", 2):
             raise KeyboardInterrupt
 
-    options, steps = TrainingOptions("euler", window=8, steps=3), []
+    options = TrainingOptions("euler", window=8, steps=3)
+    steps = []
     whole = Library("none").train(demo, "action", "whole.safetensors", options)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(loop, "CHECKPOINT_SECONDS", 0)
