@@ -39,7 +39,10 @@ def test_euler_angles_agree_with_scipy():
 def test_source_frames_survive_the_round_trip(fps, start, length):
     timing = Timing(fps, 400, 0, int(399 * 30 / fps) + 1)
     end = min(start + length, 400)
-    assert timing.to_source(*timing.from_source(start, end)) == pytest.approx((start, end), abs=np.ceil(fps / 30))
+    low, high = timing.to_source(*timing.from_source(start, end))
+    canonical_frame = np.ceil(fps / 30)  # in whole source frames
+    assert low == pytest.approx(start, abs=canonical_frame)
+    assert high == pytest.approx(max(end, low), abs=canonical_frame)  # a range is never left empty
 
 
 def test_a_motion_written_as_bvh_reads_back_the_same():
