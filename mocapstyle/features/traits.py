@@ -11,7 +11,7 @@ from mocapstyle.features.gait import affective_feature, typical_cycles
 from mocapstyle.gait import skeleton as body
 from mocapstyle.motion.vectors import angle, unit
 
-MIN_CYCLE_SECONDS = 0.1  # keeps the pace finite for a clip that has no gait
+SHORTEST_CYCLE = 0.1  # seconds; keeps the pace finite for a clip that has no gait
 
 
 class Walks:
@@ -19,7 +19,7 @@ class Walks:
 
     def __init__(self, summaries: Summaries) -> None:
         self.positions = typical_cycles(summaries)  # (clips, phases, 16, 3) metres
-        self.pace = 1 / np.maximum(affective_feature(summaries, "cycle_seconds"), MIN_CYCLE_SECONDS)  # (clips,) 1/s
+        self.pace = 1 / np.maximum(affective_feature(summaries, "cycle_seconds"), SHORTEST_CYCLE)  # (clips,) 1/s
         self.stride = affective_feature(summaries, "stride_length")  # (clips,) metres
         self.trunk = unit(self.positions[:, :, body.NECK])
         self.head = self._bone(body.HEAD)

@@ -1,3 +1,5 @@
+import math
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -40,7 +42,7 @@ def test_source_frames_survive_the_round_trip(fps, start, length):
     timing = Timing(fps, 400, 0, int(399 * 30 / fps) + 1)
     end = min(start + length, 400)
     low, high = timing.to_source(*timing.from_source(start, end))
-    canonical_frame = np.ceil(fps / 30)  # in whole source frames
+    canonical_frame = math.ceil(fps / 30)  # in whole source frames
     assert low == pytest.approx(start, abs=canonical_frame)
     assert high == pytest.approx(max(end, low), abs=canonical_frame)  # a range is never left empty
 
