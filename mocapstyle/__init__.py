@@ -11,4 +11,4 @@ from mocapstyle.library import Library
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 __all__ = ["Library", "MocapError", "TrainingOptions"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -23,8 +23,8 @@ import numpy as np
 
 from mocapstyle.demo.generate import RIGS, make_take
 from mocapstyle.errors import MocapError
+from mocapstyle.features.summaries import hand_made
 from mocapstyle.formats.bvh.write import take_to_text
-from mocapstyle.models.embed import hand_made
 
 SEEDS = [take_to_text(make_take(rig=rig, seconds=0.1)).encode() for rig in RIGS.values()]
 

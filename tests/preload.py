@@ -5,7 +5,7 @@ import mocapstyle.operations.teaching
 import mocapstyle.operations.view
 import mocapstyle.store.upkeep  # noqa: F401
 from mocapstyle.demo.generate import make_take
-from mocapstyle.models.embed import hand_made
+from mocapstyle.features.summaries import hand_made
 from tests.takes import character
 
 hand_made(character(make_take()).motion)

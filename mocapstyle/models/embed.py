@@ -13,7 +13,7 @@ import numpy as np
 
 from mocapstyle.features.declare import Summaries
 from mocapstyle.features.matching import WINDOW, Windows
-from mocapstyle.features.summaries import Measured, hand_made, pick, stack_summaries  # noqa: F401
+from mocapstyle.features.summaries import Measured, pick, stack_summaries
 from mocapstyle.images.forms import pose_to_image, window_columns
 from mocapstyle.models.device import TORCH_APART, cores
 from mocapstyle.models.model import Model

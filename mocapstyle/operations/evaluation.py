@@ -6,7 +6,8 @@ import numpy as np
 
 from mocapstyle.choices import TrainingOptions
 from mocapstyle.errors import MocapError
-from mocapstyle.models.embed import Embedder, stack_summaries
+from mocapstyle.features.summaries import stack_summaries
+from mocapstyle.models.embed import Embedder
 from mocapstyle.models.model import read_model
 from mocapstyle.operations.context import Context
 from mocapstyle.operations.training import Labelled, fit_network, read_labelled, to_examples

@@ -6,9 +6,10 @@ from functools import partial
 from pathlib import Path
 
 from mocapstyle.errors import MocapError
+from mocapstyle.features.declare import Summaries
+from mocapstyle.features.summaries import stack_summaries
 from mocapstyle.loading import LoadedClip
 from mocapstyle.models.device import choose_device
-from mocapstyle.models.embed import Summaries, stack_summaries
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.timing import Timing
 from mocapstyle.operations.context import Context

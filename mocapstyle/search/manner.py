@@ -12,7 +12,8 @@ import numpy as np
 from mocapstyle.features.declare import Summaries
 from mocapstyle.models.scaling import Recipe, Scaling, action_embedding, fit_scaling, join, squared_distances
 from mocapstyle.motion.vectors import unit
-from mocapstyle.search.searcher import RecordsFile
+from mocapstyle.store.arrays import Records
+from mocapstyle.store.derived import Derived
 
 RECIPES: dict[str, Recipe] = {
     "style": {"range": 1, "rest": 1, "energy": 0.5, "sharpness": 0.5, "style": 0.5, "performer": 0.5},
@@ -31,7 +32,7 @@ TIE_BREAK = 0.01  # an added value that gives a direction even to a clip that is
 class Anchors:
     """The clips that stand for the library. The style and performer spaces share what is worked out from them."""
 
-    def __init__(self, file: RecordsFile) -> None:
+    def __init__(self, file: Derived[Records]) -> None:
         self.file = file
 
     @cached_property

@@ -13,9 +13,8 @@ from mocapstyle.formats import strip_suffix
 from mocapstyle.search.table import TagTable
 from mocapstyle.store.labels import KEYWORD
 from mocapstyle.store.paths import fold
-from mocapstyle.tagging.predict import meaning
 from mocapstyle.tagging.rows import tidy
-from mocapstyle.tagging.words import SYNONYMS
+from mocapstyle.tagging.words import SYNONYMS, meaning
 
 MAX_TERMS = 50
 NAME_SCORE = 0.6  # a file name is somebody's word for a clip, but often only part of the truth

@@ -14,7 +14,7 @@ from mocapstyle.search.align import Match
 from mocapstyle.search.example import Found
 from mocapstyle.search.motion_query import MotionQuery, overall_vector
 from mocapstyle.search.rerank import likely_starts
-from mocapstyle.store.catalog import Clip
+from mocapstyle.store.clips import Clip
 from mocapstyle.store.snapshot import Snapshot
 from mocapstyle.store.windows import POSE_HOP
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import faiss
@@ -10,18 +9,8 @@ import numpy as np
 
 from mocapstyle.choices import BodyPart
 from mocapstyle.search.example import Example, Found
-from mocapstyle.store.arrays import Records
 
 Indexes = Mapping[str, list[faiss.Index]]  # a searcher's vector sets, ready to be asked, by their name
-
-
-class RecordsFile(Protocol):
-    """A derived file that a searcher's embedding depends on. Its name changes whenever its content does."""
-
-    @property
-    def path(self) -> Path: ...
-
-    def get(self) -> Records: ...
 
 
 class VectorSet(NamedTuple):

@@ -80,7 +80,7 @@ class TagTable:
         return {kind: {label: count for label, count in own.most_common() if count} for kind, own in counts.items()}
 
     def least_certain(self, chosen: np.ndarray, kinds: Sequence[str], count: int) -> list[tuple[int, str]]:
-        """Up to `count` of the `chosen` (clips,) with the least certain guesses, each as its row and that guess's kind."""
+        """Up to `count` of the `chosen` (clips,) with the least certain guesses: the row, and the guess's kind."""
         if not kinds or not self.clips:
             return []
         columns = [self.columns[kind] for kind in kinds]

@@ -16,7 +16,9 @@ from mocapstyle.models.weights import stock_enabled, tagging_id
 from mocapstyle.motion.vectors import unit
 from mocapstyle.search.example import Example, Found
 from mocapstyle.search.manner import RECIPES, Anchors, Space, fit_space
-from mocapstyle.search.searcher import Indexes, Question, RecordsFile, VectorSet
+from mocapstyle.search.searcher import Indexes, Question, VectorSet
+from mocapstyle.store.arrays import Records
+from mocapstyle.store.derived import Derived
 from mocapstyle.store.snapshot import Snapshot
 from mocapstyle.store.vectors import exact_index, nearest, padded, slot_summaries
 from mocapstyle.tagging.stock import shipped_stock
@@ -87,7 +89,7 @@ class MannerSearcher(ClipSearcher):
     """By style or by performer. A `tagger` that was taught that kind of label sharpens the search."""
 
     def __init__(
-        self, snapshot: Snapshot, runs: list[list[int]], by: By, anchors: Anchors, tagger: RecordsFile | None
+        self, snapshot: Snapshot, runs: list[list[int]], by: By, anchors: Anchors, tagger: Derived[Records] | None
     ) -> None:
         super().__init__(snapshot, runs, by, anchors.file.path.name, tagger and tagger.path.name)
         self.anchors = anchors

@@ -7,7 +7,6 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from mocapstyle.errors import MocapError
-from mocapstyle.store.clips import Clip  # noqa: F401
 from mocapstyle.store.location import CATALOG, list_backups
 from mocapstyle.store.schema import FORMAT, create_tables, migrate, read_format
 

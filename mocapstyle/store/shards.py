@@ -9,7 +9,8 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from mocapstyle.errors import DamagedIndexError
-from mocapstyle.models.embed import Summaries, Vectors
+from mocapstyle.features.declare import Summaries
+from mocapstyle.models.embed import Vectors
 from mocapstyle.motion.motion import Motion, Packed
 from mocapstyle.motion.vectors import to_float16
 from mocapstyle.store.clips import Clip

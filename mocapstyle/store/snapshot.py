@@ -8,7 +8,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from mocapstyle.models.embed import Embedder, Summaries, Vectors
+from mocapstyle.features.declare import Summaries
+from mocapstyle.models.embed import Embedder, Vectors
 from mocapstyle.motion.motion import Motion, Packed
 from mocapstyle.rig.corrections import Corrections, reader_stamp
 from mocapstyle.store.catalog import Catalog

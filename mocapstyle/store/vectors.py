@@ -19,7 +19,7 @@ TRAINING_VECTORS = 32  # for each cluster
 KMEANS_ITERATIONS = 8
 MAX_FLAT_VECTORS = 20_000  # above which `match_all` goes through clusters
 MATCH_ALL_PROBES = 4
-_WORTH_SHARING = 0
+MIN_MAPPED_BYTES = 16 * 2**20
 _LANES = 16  # FAISS is ten times slower on a width that is not a multiple of this
 
 
@@ -43,7 +43,8 @@ def slot_summaries(snapshot: Snapshot, shards: list[int]) -> tuple[np.ndarray, S
 
 def read_index(path: Path) -> faiss.Index:
     try:
-        if not str(path).isascii():  # FAISS cannot open such a path on Windows
+        # A file that is read cannot change after it was checked. FAISS cannot open every path on Windows.
+        if path.stat().st_size < MIN_MAPPED_BYTES or not str(path).isascii():
             return faiss.deserialize_index(np.fromfile(path, np.uint8))
         return faiss.read_index(str(path), faiss.IO_FLAG_MMAP_IFC)
     except (RuntimeError, OSError, MemoryError) as error:

@@ -6,20 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mocapstyle.gait.facts import facts_of
-from mocapstyle.models.embed import Summaries
+from mocapstyle.features.declare import Summaries
+from mocapstyle.features.facts import facts_of
 from mocapstyle.models.model import Model
 from mocapstyle.models.scaling import softmax
 from mocapstyle.models.weights import stock_enabled
 from mocapstyle.results import Tag
 from mocapstyle.store.arrays import Records
 from mocapstyle.store.labels import KEYWORD, Label
-from mocapstyle.store.paths import fold
 from mocapstyle.tagging.reach import SURE_REACH
 from mocapstyle.tagging.stock import shipped_stock
 from mocapstyle.tagging.tagger import SURE, Guesses
 from mocapstyle.tagging.taught import Taught
-from mocapstyle.tagging.words import SYNONYMS
+from mocapstyle.tagging.words import meaning
 
 
 class Predictions(NamedTuple):
@@ -42,11 +41,6 @@ def predict(summaries: Summaries, taught: dict[str, Taught], model: Model) -> Pr
     for kind, each in taught.items():
         guesses[kind] = _taught_guesses(summaries, each, stock.get(kind))
     return Predictions(guesses, measures | facts_of(summaries))
-
-
-def meaning(word: str) -> str:
-    """The same for all the words that stand for one tag."""
-    return SYNONYMS.get(fold(word), fold(word))
 
 
 def _taught_guesses(summaries: Summaries, taught: Taught, stock: Guesses | None) -> Guesses:
@@ -108,7 +102,7 @@ def tags_of(predictions: Predictions, row: int, labels: Iterable[Label] = ()) ->
     for kind, guesses in predictions.guesses.items():
         guess = guesses.classes[guesses.best[row]] if guesses.best[row] >= 0 else None
         label = guess if guesses.sure[row] else None
-        tags[kind] = Tag(label, round(float(guesses.confidence[row]), 3), guesses.source_of(row), guess)
+        tags[kind] = Tag(label, round(float(guesses.confidence[row]), 3), guesses.source_of(guesses.best[row]), guess)
     return tags | {
         each.kind: Tag(each.label, 1.0, "user", each.label) for each in labels if not each.end and each.kind != KEYWORD
     }

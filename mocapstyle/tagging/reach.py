@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mocapstyle.models.embed import Summaries
+from mocapstyle.features.declare import Summaries
 from mocapstyle.models.scaling import action_embedding, squared_distances
 from mocapstyle.motion.vectors import norm
 

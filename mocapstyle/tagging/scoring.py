@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mocapstyle.models.embed import Summaries, pick
+from mocapstyle.features.declare import Summaries
+from mocapstyle.features.summaries import pick
 from mocapstyle.progress import Progress
 from mocapstyle.tagging.tagger import fit_tagger
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mocapstyle.models.embed import Summaries, pick
+from mocapstyle.features.declare import Summaries
+from mocapstyle.features.summaries import pick
 from mocapstyle.models.scaling import Recipe, Scaling, fit_scaling, join, softmax
 from mocapstyle.motion.vectors import unit
 
@@ -46,8 +47,8 @@ class Guesses(NamedTuple):
     source: str = "taught"
     stock_classes: int = 0  # how many at the end of `classes` are the stock tagger's, whatever the source
 
-    def source_of(self, row: int) -> str:
-        return "stock" if self.best[row] >= len(self.classes) - self.stock_classes else self.source
+    def source_of(self, class_index: int) -> str:
+        return "stock" if class_index >= len(self.classes) - self.stock_classes else self.source
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from mocapstyle.models.embed import Summaries
+from mocapstyle.features.declare import Summaries
 from mocapstyle.models.weights import tagging_id
 from mocapstyle.store.arrays import Records
 from mocapstyle.store.derived import Derived, DerivedFiles

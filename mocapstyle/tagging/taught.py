@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import xxhash
 
-from mocapstyle.models.embed import Summaries, stack_summaries
+from mocapstyle.features.declare import Summaries
+from mocapstyle.features.summaries import stack_summaries
 from mocapstyle.store.arrays import Records
 from mocapstyle.store.labels import Label, read_labels_in_force, read_taught
 from mocapstyle.store.snapshot import Snapshot

@@ -37,7 +37,6 @@ def timeline(
             rows = list(run)
             start, end = timing.to_source(edges[rows[0]], edges[rows[-1] + 1])
             confidence = round(float(guesses.confidence[rows].mean()), 3)
-            spans.append(
-                Span(kind, guesses.classes[label] if label >= 0 else None, start, end, confidence, guesses.source)
-            )
+            name = guesses.classes[label] if label >= 0 else None
+            spans.append(Span(kind, name, start, end, confidence, guesses.source_of(label)))
     return spans

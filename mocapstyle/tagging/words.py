@@ -1,5 +1,7 @@
 """Words that mean the same tag."""
 
+from mocapstyle.store.paths import fold
+
 _SAME = {
     "neutral": "normal plain",
     "old": "elderly aged senior",
@@ -31,3 +33,8 @@ _SAME = {
     "in-place": "inplace in_place",
 }
 SYNONYMS = {word: main for main, words in _SAME.items() for word in words.split()}
+
+
+def meaning(word: str) -> str:
+    """The same for all the words that stand for one tag."""
+    return SYNONYMS.get(fold(word), fold(word))

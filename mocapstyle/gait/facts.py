@@ -1,1 +1,0 @@
-from mocapstyle.features.facts import facts_of  # noqa: F401
