@@ -171,6 +171,9 @@ class Library:
 
             edit = Edit(set or {}, _words(add), unset=_words(unset))
             edit_files(self._context, listed, edit, frames, take, character)
+            listed = [path for path in listed if self._context.is_known(path)]
+            if not listed:
+                return []
         elif frames:
             raise UsageError("--frames goes with --set, --add or --unset; --timeline shows tags over time")
         return self._read(

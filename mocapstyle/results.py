@@ -81,6 +81,8 @@ class TaggedClip:
     aside: list[Span] = field(
         default_factory=list
     )  # the user's labels on an earlier version, which do not fit this one
+    # The labels that it has only because it overwrote another clip, as `hero` or `style=old`, with that one's digest.
+    borrowed: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

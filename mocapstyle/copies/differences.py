@@ -12,6 +12,7 @@ from mocapstyle.motion.skeleton import joints
 from mocapstyle.motion.vectors import norm, turn
 
 IN_PLACE = "no root motion"
+POP = "a pop"
 JOLT_RATIO = 3  # how many times harder than in the other copy a point must change its velocity
 JOLT_REACH = 2  # frames either side in which the other copy may show the same jolt
 MIN_POP = 0.03  # metres a frame squared
@@ -73,7 +74,7 @@ def _faults(suspect: Motion, other: Motion, first: int, culprit: int) -> Iterato
     if (teleports := own_jolts(suspect.root[:, None], other.root[:, None], MIN_TELEPORT) & is_free).any():
         yield Difference("a teleport", _span(teleports, first + 1), culprit)
     if (pops := own_jolts(suspect.pose, other.pose, MIN_POP) & is_free).any():
-        yield Difference("jitter" if pops.mean() > JITTER_SHARE else "a pop", _span(pops, first + 1), culprit)
+        yield Difference("jitter" if pops.mean() > JITTER_SHARE else POP, _span(pops, first + 1), culprit)
 
 
 def _path(motion: Motion, heading: float) -> np.ndarray:

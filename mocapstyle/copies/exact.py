@@ -36,6 +36,14 @@ def _similarity(source: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.
     return matrix, target.mean(axis=0) - source.mean(axis=0) @ matrix
 
 
+def _fit_frames(source: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `_similarity`, for (frames, nodes, 3). It is fitted again to the half of the frames that agree best."""
+    matrix, offset = _similarity(source.reshape(-1, 3), target.reshape(-1, 3))
+    errors = norm(source @ matrix + offset - target).mean(axis=1)
+    best = errors <= np.median(errors)
+    return _similarity(source[best].reshape(-1, 3), target[best].reshape(-1, 3))
+
+
 def _shared_nodes(one: Take, other: Take) -> tuple[list[int], list[int]]:
     ours, theirs = (
         {take.skeleton.label(node): node for node in range(len(take.skeleton.names))} for take in (one, other)
@@ -59,10 +67,12 @@ def exact_difference(one: Take, other: Take, shift: int) -> Difference | None:
     are source frames.
     """
     frames = np.intersect1d(one.numbers, other.numbers - shift)
+    if not len(frames):
+        return Difference("no frame in common")
     our_nodes, their_nodes = _shared_nodes(one, other)
     fitted = frames[evenly(0, len(frames) - 1, FITTED_FRAMES)]
     target = _pose(one, fitted, our_nodes).places
-    matrix, offset = _similarity(_pose(other, fitted + shift, their_nodes).places.reshape(-1, 3), target.reshape(-1, 3))
+    matrix, offset = _fit_frames(_pose(other, fitted + shift, their_nodes).places, target)
     size = float(np.median(norm(np.ptp(target, axis=1))))
     differing = []
     worst = np.zeros(len(our_nodes))

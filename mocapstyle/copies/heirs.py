@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mocapstyle.copies.differences import find_differences
+from mocapstyle.copies.differences import POP, find_differences
 from mocapstyle.copies.links import find_candidates
 from mocapstyle.copies.versions import Version, Versions
 from mocapstyle.models.scaling import squared_distances
@@ -19,11 +19,13 @@ from mocapstyle.progress import Progress
 from mocapstyle.store.clips import Clip, Presence, retire
 from mocapstyle.store.paths import key, shared_tail
 from mocapstyle.store.snapshot import Snapshot, group_clips
-from mocapstyle.store.succession import Span, bring_back, lend, pass_on
+from mocapstyle.store.succession import Span, bring_back, lend, pass_on, pass_ranges
 
 MIN_SHARE = 0.25  # of a recording, that a new file under another name must hold
 MIN_SHARE_OF_KNOWN = 0.8  # and one that was in the library already, where it may be a cut that was made on purpose
 MAX_TRIED = 4  # candidates from each source that are aligned with a clip
+MAX_KEYED = 50  # clips that have long been waiting; more are not all keyed again for the sake of a few new files
+SAME_PHASE = 0.1  # frames
 LOOKALIKE_SUMMARY = "range"  # the joints' ranges, which hardly change with the frame rate or a small trim
 LOOKALIKE_DISTANCE = 1.5  # radians
 
@@ -40,6 +42,7 @@ class Succession(NamedTuple):
 @dataclass
 class Inheritance:
     passed: list[Succession] = field(default_factory=list)  # to the same recording
+    parts: list[Succession] = field(default_factory=list)  # other clips that may hold some of its ranges
     lent: list[Succession] = field(default_factory=list)  # to whatever has its name
     lapsed: list[Clip] = field(default_factory=list)  # their names now belong to recordings that are known to be others
 
@@ -49,24 +52,33 @@ class Inheritance:
                 bring_back(db, each.clip)
             pass_on(db, each.clip, each.heir, each.place)
         retire(db, [clip.id for clip in self.lapsed], Presence.GONE)
+        for each in self.parts + self.lent:
+            pass_ranges(db, each.clip, each.heir, each.place)
         for each in self.lent:
-            lend(db, each.clip, each.heir, each.place)
+            lend(db, each.clip, each.heir)
 
 
 def find_heirs(snapshot: Snapshot, labelled: set[int], departed: set[int], progress: Progress) -> Inheritance:
     """`labelled` are the ids of the clips that hold labels, and `departed` of those whose labels have passed on."""
     missing = [clip for clip in reversed(snapshot.stored) if clip.missing]  # the newest has the first say
     waiting = [clip for clip in missing if clip.id in labelled]
-    passed = list(_by_content(snapshot, waiting, [clip for clip in missing if clip.id in departed]))
-    settled = {each.clip.id for each in passed}
-    passed += _by_motion(snapshot, [clip for clip in waiting if clip.id not in settled and clip.shard], progress)
-    settled = {each.clip.id for each in passed}
-    heirs = {each.heir.id for each in passed}
-    left = [clip for clip in waiting if clip.id not in settled]
-    lent = list(_by_name(snapshot, left, heirs))
-    settled = {each.clip.id for each in lent}
-    lapsed = [clip for clip in left if clip.id not in settled and _has_claim(clip) and snapshot.clips_at(clip.path)]
-    return Inheritance(passed, lent, lapsed)
+    gone_on = [clip for clip in missing if clip.id in departed]
+    found = Inheritance(list(_by_content(snapshot, waiting, gone_on)))
+
+    def still_waiting() -> list[Clip]:
+        settled = {each.clip.id for each in found.passed + found.lent}
+        return [clip for clip in waiting if clip.id not in settled]
+
+    for best, *others in _by_motion(snapshot, [clip for clip in still_waiting() if clip.shard], progress):
+        found.passed.append(best)
+        found.parts += others
+    found.passed += _saved_over_a_copy(snapshot, gone_on)
+    found.passed.sort(
+        key=lambda each: each.clip.path != each.heir.path
+    )  # where takes are joined, the name's come first
+    found.lent += _by_name(snapshot, still_waiting(), {each.heir.id for each in found.passed})
+    found.lapsed += [clip for clip in still_waiting() if _has_claim(clip) and snapshot.clips_at(clip.path)]
+    return found
 
 
 def _has_claim(clip: Clip) -> bool:
@@ -100,33 +112,55 @@ def _is_saved_again(snapshot: Snapshot, clip: Clip) -> bool:
     return bool(_versions(snapshot, clip, namesake).overlaps)
 
 
-def _by_content(snapshot: Snapshot, waiting: list[Clip], departed: list[Clip]) -> Iterator[Succession]:
-    """Among identical copies the name decides, and each gets one clip's labels before any gets a second's."""
+def _same_content(clip: Clip, heir: Clip, is_still_known: bool) -> Succession:
+    """A new file is the clip's own come back if it has its name, or if the index had no other copy meanwhile."""
+    is_return = not heir.followed and (shared_tail(clip.path, heir.path) > 0 or not is_still_known)
+    return Succession(clip, heir, lambda frames: frames if frames[1] <= heir.frames else None, is_return)
+
+
+def _match_by_name(pairs: list[Succession], matched: list[Succession], is_exclusive: bool) -> None:
+    """Add to `matched` one pair for each clip that has none, the likest names first; if `is_exclusive`, for each heir."""
+    clips = {each.clip.id for each in matched}
+    heirs = {each.heir.id for each in matched}
+    for each in sorted(pairs, key=lambda each: (-shared_tail(each.clip.path, each.heir.path), each.heir.followed)):
+        if each.clip.id not in clips and not (is_exclusive and each.heir.id in heirs):
+            clips.add(each.clip.id)
+            heirs.add(each.heir.id)
+            matched.append(each)
+
+
+def _by_content(snapshot: Snapshot, waiting: list[Clip], gone_on: list[Clip]) -> Iterator[Succession]:
+    """Among identical copies the name decides. `gone_on` are clips whose labels have passed to others."""
     waiting_by_content = group_clips(waiting, lambda clip: clip.content)
-    departed_by_content = group_clips(departed, lambda clip: clip.content)
-    for content in waiting_by_content | departed_by_content:
-        copies = [clip for clip in snapshot.by_content[content] if not clip.missing]
+    gone_on_by_content = group_clips(gone_on, lambda clip: clip.content)
+    for content in waiting_by_content | gone_on_by_content:
+        if not (copies := [clip for clip in snapshot.by_content[content] if not clip.missing]):
+            continue
         is_still_known = any(copy.followed for copy in copies)
-        holders = waiting_by_content.get(content, [])
-        holders = [clip for clip in holders if copies and not _is_saved_again(snapshot, clip)]
+        holders = [clip for clip in waiting_by_content.get(content, []) if not _is_saved_again(snapshot, clip)]
+        givers = [clip for clip in gone_on_by_content.get(content, []) if clip not in holders]
+        handovers = [
+            _same_content(clip, copy, is_still_known) for clip in holders for copy in copies if _is_open_to(clip, copy)
+        ]
+        returns = [_same_content(clip, copy, is_still_known) for clip in givers for copy in copies if not copy.followed]
+        matched: list[Succession] = []
+        _match_by_name(handovers, matched, is_exclusive=True)  # each copy gets one clip's labels
+        _match_by_name(handovers, matched, is_exclusive=False)  # before any gets a second's
+        _match_by_name([each for each in returns if each.is_return], matched, is_exclusive=True)
+        yield from matched
 
-        def succession(clip: Clip, heir: Clip, is_still_known: bool = is_still_known) -> Succession:
-            is_return = not heir.followed and (shared_tail(clip.path, heir.path) > 0 or not is_still_known)
-            return Succession(clip, heir, lambda frames: frames if frames[1] <= heir.frames else None, is_return)
 
-        pairs = [succession(clip, copy) for clip in holders for copy in copies if _is_open_to(clip, copy)]
-        others = [clip for clip in departed_by_content.get(content, []) if clip not in holders]
-        returns = [each for clip in others for copy in copies if (each := succession(clip, copy)).is_return]
-        placed: set[int] = set()
-        served: set[int] = set()
-        for candidates, is_exclusive in ((pairs, True), (pairs, False), (returns, True)):
-            for each in sorted(
-                candidates, key=lambda each: (-shared_tail(each.clip.path, each.heir.path), each.heir.followed)
-            ):
-                if each.clip.id not in placed and not (is_exclusive and each.heir.id in served):
-                    placed.add(each.clip.id)
-                    served.add(each.heir.id)
-                    yield each
+def _saved_over_a_copy(snapshot: Snapshot, gone_on: list[Clip]) -> Iterator[Succession]:
+    """A file that was copied aside and then saved again: its labels went with its content, and it gets them too."""
+    for clip in gone_on:
+        copy = snapshot.by_id.get(clip.heir or 0)
+        if clip.followed or copy is None or copy.content != clip.content or not copy.shard:
+            continue
+        new = [each for each in snapshot.clips_at(clip.path) if each.take == clip.take and not each.followed]
+        if heir := next(
+            (each for each in new if each.digest != clip.digest and _versions(snapshot, copy, each).overlaps), None
+        ):
+            yield Succession(clip, heir, _place_later(snapshot, copy, heir), is_return=True)
 
 
 def _lookalikes(snapshot: Snapshot, clips: list[Clip], among: list[Clip]) -> dict[int, list[Clip]]:
@@ -149,8 +183,12 @@ def _candidates(snapshot: Snapshot, waiting: list[Clip]) -> Iterator[tuple[Clip,
     """
     new = [clip for clip in snapshot.clips if not clip.followed]
     known = [clip for clip in snapshot.clips if clip.followed]
-    ids = [[clip.id for clip in clips] for clips in (waiting, new)]
-    by_keys = find_candidates(ids[0], ids[1], lambda id: snapshot.motion(snapshot.by_id[id]))
+    keyed_clips = (
+        waiting if len(waiting) <= max(len(new), MAX_KEYED) else [clip for clip in waiting if not clip.followed]
+    )
+    by_keys = find_candidates(
+        [clip.id for clip in keyed_clips], [clip.id for clip in new], lambda id: snapshot.motion(snapshot.by_id[id])
+    )
     like_new = _lookalikes(snapshot, waiting, new)
     like_known = _lookalikes(snapshot, [clip for clip in waiting if not clip.followed], known)
     for clip in waiting:
@@ -160,8 +198,9 @@ def _candidates(snapshot: Snapshot, waiting: list[Clip]) -> Iterator[tuple[Clip,
         yield clip, [heir for heir in dict.fromkeys(found) if _is_open_to(clip, heir)]
 
 
-def _by_motion(snapshot: Snapshot, waiting: list[Clip], progress: Progress) -> Iterator[Succession]:
-    """The same poses count for more than the same name, and that for more than a longer overlap."""
+def _by_motion(snapshot: Snapshot, waiting: list[Clip], progress: Progress) -> Iterator[list[Succession]]:
+    """For each clip that has any, its heirs, the best first. The same poses count for more than the same name, and
+    that for more than a longer overlap."""
     for done, (clip, candidates) in enumerate(_candidates(snapshot, waiting), start=1):
         namesake = _namesake(snapshot, clip)
         ranks = {}
@@ -171,8 +210,9 @@ def _by_motion(snapshot: Snapshot, waiting: list[Clip], progress: Progress) -> I
                 overlap = versions.overlaps[0]
                 likeness = heir == namesake, shared_tail(clip.path, heir.path), heir.take == clip.take
                 ranks[heir] = overlap.is_same_pose, likeness, overlap.frames, -overlap.error
-        if best := max(ranks, key=ranks.__getitem__, default=None):
-            yield Succession(clip, best, _place_later(snapshot, clip, best))
+        if ranks:
+            heirs = sorted(ranks, key=ranks.__getitem__, reverse=True)
+            yield [Succession(clip, heir, _place_later(snapshot, clip, heir)) for heir in heirs]
         progress("Following tags", done, len(waiting))
 
 
@@ -186,14 +226,17 @@ def _is_same_recording(clip: Clip, heir: Clip, versions: Versions) -> bool:
     if not versions.overlaps:
         return False
     overlap = versions.overlaps[0]
-    if key(heir.path) == key(clip.path) and not heir.followed:
-        return True
+    if key(heir.path) == key(clip.path):
+        return overlap.is_same_pose or not heir.followed
     if not overlap.is_same_pose:
         return False
     if not heir.followed:
         return overlap.frames >= MIN_SHARE * clip.length
-    is_edited = find_differences(versions.old.motion, versions.new.motion, overlap.shift)
-    return overlap.frames >= MIN_SHARE_OF_KNOWN * max(clip.length, heir.length) and not is_edited
+    differences = find_differences(versions.old.motion, versions.new.motion, overlap.shift)
+    if heir.fps != clip.fps or abs(overlap.shift - round(overlap.shift)) > SAME_PHASE:
+        # They were sampled at other instants, so a glitch that both files have may show in only one.
+        differences = [each for each in differences if each.what != POP]
+    return overlap.frames >= MIN_SHARE_OF_KNOWN * max(clip.length, heir.length) and not differences
 
 
 def _by_name(snapshot: Snapshot, waiting: list[Clip], heirs: set[int]) -> Iterator[Succession]:

@@ -113,7 +113,7 @@ def find_candidates(
     askers, asked_moments, asked = gather(asking, QUERY_KEYS)
     queries = np.concatenate([asked, _mirror_keys(asked)])
     distances, found = match_all(keys, queries, NEIGHBOURS + 1)
-    shares = distances / (norm(queries)[:, None] ** 2 + 1e-9)
+    shares = distances.astype(np.float64) / (norm(queries)[:, None] ** 2 + 1e-9)
     is_near = (found >= 0) & (shares < NEAR_KEY)
     query, rank = np.argwhere(is_near)[np.argsort(shares[is_near])].T
     ours = query % len(asked)

@@ -36,7 +36,7 @@ class Comparer(NamedTuple):
     motion_of: Callable[[Clip], Motion]
     take_of: Callable[[Clip], Take | None]  # None if its file is out of reach, or has changed
 
-    def _motion_differences(self, first: Clip, other: Clip, link: Link) -> list[Difference]:
+    def _differences(self, first: Clip, other: Clip, link: Link) -> list[Difference]:
         ours = self.motion_of(first).mirrored() if link.mirrored else self.motion_of(first)
         found = find_differences(ours, self.motion_of(other), link.overlap.shift)
         if other.rig != first.rig:  # then the poses differ anyway, and with the proportions the travel does
@@ -49,25 +49,26 @@ class Comparer(NamedTuple):
     def relate(self, first: Clip, other: Clip, link: Link) -> Copy:
         if other.content == first.content:
             return Copy(other, "identical", [])
-        found = self._motion_differences(first, other, link)
         if link.mirrored:
-            return Copy(other, "mirrored", [Difference("left and right exchanged"), *found])
+            return Copy(
+                other, "mirrored", [Difference("left and right exchanged"), *self._differences(first, other, link)]
+            )
         if other.rig != first.rig:
-            return Copy(other, "retargeted", [Difference("another rig"), *found])
-        if found:
+            return Copy(other, "retargeted", [Difference("another rig"), *self._differences(first, other, link)])
+        exact = self._relate_files(first, other, link) if other.fps == first.fps else None
+        if exact and exact.relation in ("identical", "trimmed"):
+            return exact
+        if found := self._differences(first, other, link):  # which say better what kind of edit it is
             return Copy(other, "in-place" if [each.what for each in found] == [IN_PLACE] else "edited", found)
-        if other.fps != first.fps:
-            return Copy(other, "resampled", [Difference(f"{other.fps:g} fps, not {first.fps:g}")])
-        return self._relate_files(
-            first, other, round((link.overlap.shift + other.first - first.first) * first.fps / FPS)
-        )
+        return exact or Copy(other, "resampled", [Difference(f"{other.fps:g} fps, not {first.fps:g}")])
 
-    def _relate_files(self, first: Clip, other: Clip, shift: int) -> Copy:
-        """Of two that look alike at 30 fps. `shift` is in source frames."""
+    def _relate_files(self, first: Clip, other: Clip, link: Link) -> Copy:
+        """Of two on one rig and at one rate, by every joint and frame of their files."""
         ours = self.take_of(first)
         theirs = self.take_of(other)
         if ours is None or theirs is None:
             return Copy(other, "unchecked", [Difference("alike at 30 fps, but a file is out of reach or has changed")])
+        shift = round((link.overlap.shift + other.first - first.first) * first.fps / FPS)
         if difference := exact_difference(ours, theirs, shift):
             return Copy(other, "edited", [difference])
         if shift or other.frames != first.frames:

@@ -16,6 +16,7 @@ from mocapstyle.motion.vectors import norm
 MIN_OVERLAP = 0.5  # of the shorter version
 MIN_SURVIVING = 0.5  # of a range whose end or start was trimmed away
 LOCAL_ERROR = 2  # times the whole overlap's, within which a range counts as in step with it
+TOUCHED_UP = 0.15  # radians by which a range may have been edited, if nothing was cut; more is other motion
 MIN_CONTEXT = FPS  # frames by which a range is looked for on its own
 
 
@@ -76,12 +77,12 @@ class Versions:
         return own[0].shift - first if len(own) == 1 and own[0].is_same_pose else None
 
     def _is_in_step(self, start: int, end: int, whole: Overlap) -> bool:
-        if abs(whole.shift) < 1 and abs(len(self.old.motion) - len(self.new.motion)) <= 1:
-            return True  # nothing was cut, though the range itself may have been edited
+        is_uncut = abs(whole.shift) < 1 and abs(len(self.old.motion) - len(self.new.motion)) <= 1
+        limit = (TOUCHED_UP if is_uncut else SAME_POSE) + LOCAL_ERROR * whole.error
         frames = np.arange(start, end)
         frames = frames[(frames + whole.shift > -1) & (frames + whole.shift < len(self.new.motion))]
         if not len(frames):
             return False
         ours = pose_to_limbs(self.old.motion.pose[frames])
         theirs = pose_to_limbs(sample(self.new.motion.pose, frames + whole.shift))
-        return bool(np.median(norm(ours - theirs).mean(axis=1)) < SAME_POSE + LOCAL_ERROR * whole.error)
+        return bool(np.median(norm(ours - theirs).mean(axis=1)) < limit)

@@ -12,18 +12,18 @@ from mocapstyle.results import TaggedClip
 from mocapstyle.store.catalog import reading_file
 from mocapstyle.store.clips import read_clips
 from mocapstyle.store.edits import RESERVED
-from mocapstyle.store.labels import KEYWORD, read_labels
+from mocapstyle.store.labels import KEYWORD, read_borrowed, read_labels
 from mocapstyle.tagging.header import Find
-from mocapstyle.tagging.rows import Row, tidy
+from mocapstyle.tagging.rows import MAX_FRAME, TAKE, Row, tidy
 from mocapstyle.tagging.sheets import WORKBOOKS, read_text, to_cell
 from mocapstyle.tagging.table import (
+    BORROWED,
     CONFIDENCE,
     DIGEST,
     DURATION,
     EXPORTED,
     KEYWORDS,
     SOURCE,
-    TAKE,
     TAKE_BESIDE_KIND,
     read_table,
 )
@@ -53,10 +53,14 @@ def _clip_to_cells(clip: TaggedClip, take_column: str) -> Iterator[Cells]:
     """A row for the clip, then one for each of its labelled ranges."""
     place: Cells = {"file": clip.path, take_column: clip.take, "character": clip.character}
     place[DIGEST] = "x" + clip.digest  # the x keeps a spreadsheet from taking a digest for a number
+    if not clip.facts:
+        place["#note"] = "; ".join(clip.notes)
     row = place | {KEYWORDS: _csv_line(clip.keywords), "#valence": clip.valence, "#arousal": clip.arousal}
     for kind, tag in clip.tags.items():
         if tag.label:
             row |= _label_cells(kind, tag.label, tag.source) | {kind + CONFIDENCE: tag.confidence}
+    if clip.borrowed:
+        row[BORROWED] = _csv_line(f"{label}@{digest}" for label, digest in clip.borrowed.items())
     yield row | {f"#{name}": value for name, value in clip.facts.items()}
     for span in clip.ranges:
         yield place | {"start": span.start, "end": span.end} | _label_cells(span.kind, span.label or "", span.source)
@@ -104,17 +108,23 @@ def _json_to_rows(clip: Any, path: Path) -> Iterator[Row]:
     row = Row(
         str(path.resolve()).removesuffix(SIDECAR) if path.name.endswith(SIDECAR) else _text(clip["path"]),
         {},
-        character=max(int(clip.get("character", 0)), 0),
+        character=min(max(int(clip.get("character", 0)), 0), MAX_FRAME),
         where=str(path),
         take=_text(clip.get("take", "")),
         digest=_text(clip.get("digest", "")),
         is_gone=clip.get("facts") == {},
     )
     tags = {kind: tag for kind, tag in clip["tags"].items() if tag["label"] is not None}
-    is_edited = {kind: tag["label"] != tag.get("guess", tag["label"]) for kind, tag in tags.items()}
-    own = {kind: tidy(_text(tag["label"])) for kind, tag in tags.items() if tag["source"] == "user" or is_edited[kind]}
+    exported = {kind: tidy(_text(tag.get("guess") or "")) for kind, tag in tags.items() if "guess" in tag}
+    labels = {kind: tidy(_text(tag["label"])) for kind, tag in tags.items()}
+    own = {
+        kind: label
+        for kind, label in labels.items()
+        if tags[kind]["source"] == "user" or label != exported.get(kind, label)
+    }
+    borrowed = {_text(label): _text(digest) for label, digest in clip.get("borrowed", {}).items()}
     keywords = tuple(tidy(_text(word)) for word in clip.get("keywords", ()))
-    yield row._replace(labels=own, keywords=keywords, is_edited=is_edited)
+    yield row._replace(labels=own, keywords=keywords, exported=exported, borrowed=borrowed)
     for span in clip.get("ranges", ()):
         part = row._replace(start=int(span["start"]), end=int(span["end"]))
         yield _with_label(part, _text(span["kind"]), _text(span["label"]))
@@ -131,13 +141,14 @@ def _read_catalog(path: Path) -> list[Row]:
     with reading_file(path) as db:
         clips = read_clips(db)
         labels = read_labels(db)
+        borrowed = read_borrowed(db)
     rows = {
         clip.id: Row(clip.path, {}, None, None, clip.character, str(path), (), clip.take, clip.digest, clip.missing)
         for clip in clips
     }
     labelled = []
     for label in labels:
-        row = rows[label.clip]._replace(is_edited={label.kind: False})
+        row = rows[label.clip]._replace(exported={label.kind: tidy(label.label)}, borrowed=borrowed.get(label.clip, {}))
         row = row._replace(start=label.start, end=label.end) if label.is_range else row
         labelled.append(_with_label(row, label.kind, label.label))
     return [*rows.values(), *labelled]

@@ -36,7 +36,7 @@ def std(series: np.ndarray) -> np.ndarray:
 
 
 def percentiles(series: np.ndarray, shares: tuple[float, ...]) -> np.ndarray:
-    """(..., shares): for each value, the frame's that ranks nearest to each share, from 0 (least) to 1 (greatest)."""
+    """(frames, ...) to (..., shares): each value's percentiles over the frames, by nearest rank. Shares are 0 to 1."""
     ordered = series.reshape(len(series), -1).T.copy()
     ordered.sort()
     ranks = [round(share * (len(series) - 1)) for share in shares]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from mocapstyle.operations.context import Context
-from mocapstyle.operations.indexing import update
+from mocapstyle.operations.indexing import index_files
 from mocapstyle.operations.writing import changing, locked, open_writer, warn_of_newer_backup
 from mocapstyle.results import CheckReport, Skipped
 from mocapstyle.store.backups import restore
@@ -42,7 +42,7 @@ def _repair(context: Context) -> CheckReport:
     with context.catalog.reading() as db:
         sources = sorted({clip.path for clip in read_clips(db) if not clip.missing and not clip.shard})
     if within_reach := [path for path in sources if Path(path).is_file()]:
-        update(context, within_reach)
+        index_files(context, within_reach)
     return CheckReport(problems, True, sorted(set(sources) - set(within_reach)))
 
 

@@ -72,6 +72,11 @@ class Context:
         roots = self.roots()
         return [resolve(path, roots) for path in paths]
 
+    def is_known(self, path: Path | str) -> bool:
+        """Whether a path is on the disk, or is a clip of the index that is offline."""
+        resolved = resolve(path)
+        return Path(resolved).exists() or bool(self.view(required=False).snapshot.clips_at(resolved))
+
     def view(self, required: bool = True) -> "View":
         """The index as last committed. It is kept for as long as nothing new is."""
         if required and not self.catalog.exists():

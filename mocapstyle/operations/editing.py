@@ -11,10 +11,11 @@ from mocapstyle.operations.context import Context
 from mocapstyle.operations.indexing import ensure_indexed
 from mocapstyle.operations.tagging import expand
 from mocapstyle.operations.writing import catch_up, editing
-from mocapstyle.store.clips import Clip, choose_clips, read_clip
+from mocapstyle.store.clips import Clip, choose_clips, require_present
 from mocapstyle.store.edits import Editor, Entry, check_label, read_entries_and_aside
 from mocapstyle.store.labels import KEYWORD, WHOLE, Label
 from mocapstyle.store.paths import fold
+from mocapstyle.store.snapshot import Snapshot
 from mocapstyle.tagging.rows import tidy
 
 
@@ -72,13 +73,13 @@ def label_frames(clip: Clip, frames: Frames | None) -> tuple[int, int]:
     return WHOLE if span == (0, clip.frames) else span
 
 
-def _frames_to_clear(target: Target) -> tuple[int, int] | None:
-    """Unlike `label_frames`, these may lie beyond the clip, as those of a label that is kept aside do."""
+def _is_on(target: Target, label: Label) -> bool:
+    """Whether a label is on exactly the target's frames. They may lie beyond the clip, for one that is kept aside."""
     if target.frames is None:
-        return None
+        return True
     start, end = target.frames
     span = start or 0, target.clip.frames if end is None else end
-    return WHOLE if span == (0, target.clip.frames) else span
+    return span == (label.frames if label.is_range else (0, target.clip.frames))
 
 
 def _read_word(word: str, labels: Iterable[Label]) -> Removal:
@@ -100,7 +101,7 @@ def _remove(context: Context, editor: Editor, targets: Sequence[Target], edit: E
         entry
         for target in targets
         for entry in read_entries_and_aside(editor.db, target.clip.id)
-        if entry.active and _frames_to_clear(target) in (None, entry.label.frames)
+        if entry.active and _is_on(target, entry.label)
     ]
     words = [_read_word(word, (entry.label for entry in held)) for word in edit.unset]
     for removal in (*edit.remove, *words):
@@ -116,10 +117,9 @@ def _remove(context: Context, editor: Editor, targets: Sequence[Target], edit: E
 def _summary(edit: Edit, targets: Sequence[Target]) -> str:
     if len(targets) > 1:
         return f"{edit} on {len(targets)} clips"
-    ((clip, _),) = targets
-    frames = _frames_to_clear(targets[0])
-    place = " ".join(filter(None, (Path(clip.path).name, clip.take)))
-    return f"{edit} on {place}" + (" at {}:{}".format(*frames) if frames and frames != WHOLE else "")
+    ((clip, frames),) = targets
+    span = ":".join("" if frame is None else str(frame) for frame in frames or ())
+    return " ".join(filter(None, (f"{edit} on", Path(clip.path).name, clip.take, span)))
 
 
 def edit_clips(context: Context, targets: Sequence[Target], edit: Edit, author: str | None = None) -> int:
@@ -130,15 +130,16 @@ def edit_clips(context: Context, targets: Sequence[Target], edit: Edit, author: 
     ]
     before = context.state()
     with editing(context, _summary(edit, targets), author) as editor:
-        for clip, _ in targets:
-            now = read_clip(editor.db, clip.id)
-            if now is None or now.missing or now.content != clip.content:
-                raise MocapError(f"{clip.path} has just changed, so no tag was changed; look at it again")
+        require_present(editor.db, [clip for clip, _ in targets])
         _remove(context, editor, targets, edit)
         editor.write(labels, pinned=True)
-        editor.confirm(labels)
     catch_up(context, before)
     return min(len(editor.clips), len(targets))
+
+
+def _waiting_at(snapshot: Snapshot, path: str, edit: Edit) -> list[Clip]:
+    """The clips of a file that is gone, whose labels can still be removed."""
+    return [] if edit.pairs() else [clip for clip in snapshot.stored if clip.missing and clip.path == path]
 
 
 def edit_files(
@@ -161,6 +162,8 @@ def edit_files(
     for file in files:
         if current := snapshot.current(file, corrections):
             clips += choose_clips(current, take, character)
+        elif waiting := _waiting_at(snapshot, file, edit):
+            clips += choose_clips(waiting, take, character)
         elif file in named:
             raise MocapError(f"{file}: {reasons.get(file, 'no such file')}")
         else:

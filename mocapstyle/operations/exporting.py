@@ -1,7 +1,8 @@
 """Write tags, ranges, pages and asset libraries out of an index. No export overwrites what exists nowhere else."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -10,15 +11,18 @@ from mocapstyle.export.page import hits_to_page, is_page
 from mocapstyle.export.ranges import cut_range, range_name
 from mocapstyle.export.tags import SIDECAR, clips_to_csv, clips_to_json, is_export, read_exported
 from mocapstyle.operations.context import Context
-from mocapstyle.operations.tables import statement_of, with_corrections
+from mocapstyle.operations.tables import locator_for, with_corrections
 from mocapstyle.operations.tagging import describe_absent, tag
 from mocapstyle.operations.view import View
 from mocapstyle.results import Hit, TaggedClip
-from mocapstyle.store.clips import Clip, choose_clips
+from mocapstyle.store.clips import Clip, Content, choose_clips
 from mocapstyle.store.files import publish, unused_path
-from mocapstyle.store.labels import labels_by_clip, read_statements
+from mocapstyle.store.labels import labels_by_clip
 from mocapstyle.store.snapshot import Snapshot
 from mocapstyle.store.sources import is_unchanged
+from mocapstyle.tagging.locate import clip_of, locate_rows
+from mocapstyle.tagging.merge import Memory
+from mocapstyle.tagging.rows import Row
 
 
 def all_tags(context: Context, view: View) -> list[TaggedClip]:
@@ -29,33 +33,55 @@ def all_tags(context: Context, view: View) -> list[TaggedClip]:
     return tag(context, view, []) + [describe_absent(clip, labels[clip.id]) for clip in absent]
 
 
-def _overwrite_guard(context: Context, view: View) -> Callable[[Path], None]:
-    """A function that refuses a file, unless it is an earlier export with no tag that the index has never had."""
+def _rows_in(context: Context, view: View, path: Path) -> list[Row]:
+    """Of a file that an export is about to replace, each with the content that it speaks of."""
+    if not path.exists() or not path.stat().st_size:
+        return []
+    if not is_export(path):
+        raise MocapError(f"{path} exists and is not an earlier export; name another file")
+    rows = read_exported(path)
+    if path.name.endswith(SIDECAR):
+        return rows
+    with_content = []
+    for row, file, _ in locate_rows(rows, locator_for(context, path)):
+        if file and not row.digest:  # it was typed in
+            with suppress(MocapError):
+                clip, row = clip_of(view.snapshot, row, file)
+                row = row._replace(digest=clip.digest, take=clip.take)
+        with_content.append(with_corrections(row, view))
+    return with_content
+
+
+def _refusals(context: Context, view: View, paths: Iterable[Path]) -> dict[Path, MocapError]:
+    """Those of the files that may not be replaced: all but earlier exports with no tag that the index lacks."""
+    refusals = {}
+    rows = {}
+    for path in paths:
+        try:
+            rows[path] = _rows_in(context, view, path)
+        except MocapError as error:
+            refusals[path] = error
+        except OSError as error:
+            refusals[path] = MocapError(f"{path}: {error.strerror}")
     with context.catalog.reading() as db:
-        known = read_statements(db)
-
-    def guard(path: Path) -> None:
-        if not path.exists() or not path.stat().st_size:
-            return
-        if not is_export(path):
-            raise MocapError(f"{path} exists and is not an earlier export; name another file")
-        rows = [with_corrections(row, view) for row in read_exported(path)]
-        unknown = [text for row in rows for kind, text in row.pairs() if statement_of(row, kind, text) not in known]
-        if unknown:
-            raise MocapError(
-                f"{path} holds tags that this index has not, such as {unknown[0]!r}; `mocapstyle import` it first, or "
-                "move it aside"
-            )
-        if any(row.predictions for row in rows):
-            raise MocapError(f"{path} is from an earlier release, and may hold your corrections; move it aside")
-
-    return guard
+        memory = Memory(db)
+        for path, own in rows.items():
+            unknown = (text for row in own for kind, text in row.pairs() if not memory.holds(row, kind, text))
+            if example := next(unknown, None):
+                remedy = "`mocapstyle import` it first, or move it aside"
+                refusals[path] = MocapError(f"{path} holds tags that this index has not, such as {example!r}; {remedy}")
+            elif any(row.predictions for row in own):
+                refusals[path] = MocapError(
+                    f"{path} is from an earlier release, and may hold corrections; move it aside"
+                )
+    return refusals
 
 
 def export_tags(context: Context, view: View, kind: str, path: Path | None) -> str:
     text = {"csv": clips_to_csv, "json": clips_to_json}[kind](all_tags(context, view))
     if path:
-        _overwrite_guard(context, view)(path)
+        if refusal := _refusals(context, view, [path]).get(path):
+            raise refusal
         publish(path, text.encode("utf-8-sig" if kind == "csv" else "utf-8"))  # Excel needs the mark to read UTF-8
     return text
 
@@ -71,13 +97,14 @@ def export_sidecars(context: Context, view: View) -> int:
     by_file = defaultdict(list)
     for clip in tag(context, view, []):
         by_file[clip.path].append(clip)
-    guard = _overwrite_guard(context, view)
+    refusals = _refusals(context, view, [Path(path + SIDECAR) for path in by_file])
     written = 0
     for path, clips in by_file.items():
         sidecar = Path(path + SIDECAR)
         try:
             require_unchanged(view.snapshot.clips_at(path)[0])
-            guard(sidecar)
+            if sidecar in refusals:
+                raise refusals[sidecar]
             publish(sidecar, clips_to_json(clips).encode())
             written += 1
         except MocapError as error:
@@ -97,7 +124,7 @@ def cut_clip(context: Context, clip: Clip, start: int, end: int) -> bytes:
 
 def _clip_of_hit(snapshot: Snapshot, hit: Hit) -> Clip:
     """By content, so that a hit outlives a rename, and is never taken for what has replaced it."""
-    same = [clip for clip in snapshot.by_content.get((hit.digest, hit.take, hit.character), []) if clip.shard]  # type: ignore[call-overload]
+    same = [clip for clip in snapshot.by_content.get(Content(hit.digest, hit.take, hit.character), []) if clip.shard]
     if not same:
         raise MocapError(f"{hit.path} has changed since it was found; search again")
     return min(same, key=lambda clip: (clip.missing, clip.path != hit.path))

@@ -2,41 +2,22 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from mocapstyle.errors import MocapError
 from mocapstyle.operations.context import Context
 from mocapstyle.operations.editing import label_frames
 from mocapstyle.operations.view import View
 from mocapstyle.results import Skipped
-from mocapstyle.store.clips import Clip, choose_clips
-from mocapstyle.store.labels import KEYWORD, WHOLE, Label, Statement
+from mocapstyle.store.labels import KEYWORD, Label
 from mocapstyle.store.paths import fold, shared_tail
 from mocapstyle.store.snapshot import Snapshot
-from mocapstyle.tagging.locate import Located, Locator
+from mocapstyle.tagging.locate import Located, Locator, clip_of
 from mocapstyle.tagging.predict import tags_of
-from mocapstyle.tagging.rows import Row
-from mocapstyle.tagging.table import TAKE
-
-
-class Stated(NamedTuple):
-    """A label, and the row that gives it."""
-
-    label: Label
-    row: Row
+from mocapstyle.tagging.rows import Row, Stated, row_fault
 
 
 def locator_for(context: Context, table: Path) -> Locator:
     return Locator(table.resolve().parent, context.view(required=False).snapshot.clips, context.roots())
-
-
-def row_frames(row: Row) -> tuple[int, int]:
-    """As an export states them, which needs no clip."""
-    return WHOLE if row.end is None else (row.start or 0, row.end)
-
-
-def statement_of(row: Row, kind: str, label: str) -> Statement:
-    return Statement(row.content, kind, fold(label), row_frames(row))
 
 
 def with_corrections(row: Row, view: View) -> Row:
@@ -60,25 +41,8 @@ def with_corrections(row: Row, view: View) -> Row:
             corrected[kind] = prediction.label
         else:
             unknown[kind] = prediction
-    is_edited = {**row.is_edited, **dict.fromkeys(corrected, True)}
-    return row._replace(labels=row.labels | corrected, predictions=unknown, is_edited=is_edited)
-
-
-def clip_of(snapshot: Snapshot, row: Row, path: str) -> tuple[Clip, Row]:
-    """The clip of this file that a row means, and the row without any cell that only served to choose it."""
-    clips = snapshot.clips_at(path)
-    if not clips:
-        raise MocapError("no such file")
-    takes = list(dict.fromkeys(clip.take for clip in clips))
-    if row.take is None and any(takes) and choose_clips(clips, row.labels.get(TAKE, ""), None):
-        row = row._replace(
-            take=row.labels[TAKE], labels={kind: row.labels[kind] for kind in row.labels if kind != TAKE}
-        )
-    if not row.take and len(takes) > 1:
-        raise MocapError(f"it has {len(takes)} takes, such as {takes[0]!r}; name one in a column called 'take'")
-    if not (chosen := choose_clips(clips, row.take or None, row.character)):
-        raise MocapError(f"it has no character {row.character}" + f" in a take {row.take!r}" * bool(row.take))
-    return chosen[0], row
+    exported = {**row.exported, **{kind: present[kind].guess or "" for kind in corrected}}
+    return row._replace(labels=row.labels | corrected, predictions=unknown, exported=exported)
 
 
 def rows_to_labels(
@@ -99,13 +63,19 @@ def rows_to_labels(
             if each.path in unreadable:
                 raise MocapError(unreadable[each.path])
             clip, row = clip_of(snapshot, each.row, each.path)
-            if each.is_other_content and row_frames(row) != WHOLE:
+            if each.is_other_content and row.is_range:
                 raise MocapError("its file has changed since the export, so these may not be the same frames")
             frames = label_frames(clip, (row.start, row.end))
+            if row.digest and row.end:  # a trim may have left a range that is all of its clip, and it stays one
+                frames = row.frames
         except MocapError as error:
             unmatched.append(Skipped(each.path, f"{each.row.where}: {error}"))
             continue
-        stated += [Stated(Label(clip.id, kind, text, *frames), row) for kind, text in row.pairs()]
+        for kind, text in row.pairs():
+            if fault := row_fault(row, kind, text):
+                unmatched.append(Skipped(each.path, f"{row.where}: {fault}"))
+            else:
+                stated.append(Stated(Label(clip.id, kind, text, *frames), row))
     return list(_without_contradictions(snapshot, stated, unmatched))
 
 

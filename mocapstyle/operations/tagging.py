@@ -17,9 +17,9 @@ from mocapstyle.operations.loading import load_named
 from mocapstyle.operations.view import View
 from mocapstyle.parallel import groups
 from mocapstyle.results import Span, TaggedClip
-from mocapstyle.store.clips import Clip
+from mocapstyle.store.clips import Clip, Content
 from mocapstyle.store.files import unused_path
-from mocapstyle.store.labels import KEYWORD, Label, labels_by_clip, read_aside
+from mocapstyle.store.labels import KEYWORD, Label, labels_by_clip, read_aside, read_borrowed
 from mocapstyle.store.paths import fold, resolve, shared_tail
 from mocapstyle.store.reading import Reading, read_files
 from mocapstyle.store.snapshot import Snapshot
@@ -72,7 +72,7 @@ def expand(context: Context, paths: Sequence[str]) -> list[str]:
 
 def _known_as(snapshot: Snapshot, reading: Reading, clip: LoadedClip) -> Clip | None:
     """The indexed clip with the same content. Among identical copies, the name decides."""
-    same = snapshot.by_content.get((reading.digest, clip.take, clip.character), [])  # type: ignore[call-overload]
+    same = snapshot.by_content.get(Content(reading.digest, clip.take, clip.character), [])
     return min(same, key=lambda each: (bool(each.heir), -shared_tail(each.path, reading.file.path)), default=None)
 
 
@@ -149,7 +149,7 @@ def _labelled(
 def describe_absent(clip: Clip, labels: Sequence[Label]) -> TaggedClip:
     """A clip that is known only for its labels. It has no facts."""
     tagged = _labelled(clip.path, clip, Predictions({}, {}), 0, labels)
-    return replace(tagged, digest=clip.digest, notes=["the file is gone"])
+    return replace(tagged, digest=clip.digest, notes=["the file is gone, or has changed"])
 
 
 def _facts(subject: Subject, timing: Timing) -> dict[str, float | bool | str | None]:
@@ -167,7 +167,9 @@ def _facts(subject: Subject, timing: Timing) -> dict[str, float | bool | str | N
 def describe(subject: Subject, labels: Sequence[Label], aside: Sequence[Label] = ()) -> TaggedClip:
     facts = _facts(subject, subject.clip.timing)
     notes = [] if facts["cadence"] else [NO_GAIT]
-    notes += [f"your tag {label} was on an earlier version of the file, and does not fit this one" for label in aside]
+    notes += [
+        f"your tag {label} is from an earlier version of the file, and has no place in this one" for label in aside
+    ]
     return replace(
         _labelled(subject.path, subject.clip, subject.predictions, subject.row, labels),
         valence=measure_of(subject.predictions, "valence", subject.row),
@@ -219,10 +221,12 @@ def tag(
     snapshot = view.snapshot
     labels: dict[int, list[Label]] = {}
     aside: dict[int, list[Label]] = {}
+    borrowed: dict[int, dict[str, str]] = {}
     if snapshot.stored:
         with context.catalog.reading() as db:
             labels = labels_by_clip(db)
             aside = read_aside(db)
+            borrowed = read_borrowed(db)
     tagged = []
     for subject in subjects(context, view, paths, character or 0):
         if character not in (None, subject.clip.character) or fold(take or subject.clip.take) != fold(
@@ -231,6 +235,7 @@ def tag(
             continue
         if subject.labelled:
             clip = describe(subject, labels.get(subject.labelled.id, []), aside.get(subject.labelled.id, []))
+            clip = replace(clip, borrowed=borrowed.get(subject.labelled.id, {}))
         else:
             clip = _describe_changed(snapshot, subject, labels)
         if over_time:

@@ -8,16 +8,16 @@ from pathlib import Path
 from mocapstyle.errors import MocapError, UsageError
 from mocapstyle.operations.context import Context
 from mocapstyle.operations.indexing import index_files, unindexed
-from mocapstyle.operations.tables import Stated, locator_for, rows_to_labels, with_corrections
+from mocapstyle.operations.tables import locator_for, rows_to_labels, with_corrections
 from mocapstyle.operations.writing import changing, editing
 from mocapstyle.results import Skipped, TaughtKind, TeachReport
-from mocapstyle.store.edits import Editor, rivals
+from mocapstyle.store.edits import Editor, read_moved, rivals
 from mocapstyle.store.labels import KEYWORD, Label, add_taught, read_labels_in_force
 from mocapstyle.store.paths import fold
 from mocapstyle.store.state import new_generation
 from mocapstyle.tagging.locate import Located, locate_rows
 from mocapstyle.tagging.pattern import pattern_rows
-from mocapstyle.tagging.rows import tidy
+from mocapstyle.tagging.rows import Stated, tidy
 from mocapstyle.tagging.table import read_table
 from mocapstyle.tagging.tagger import Tagger
 from mocapstyle.tagging.taught import MAX_CLASSES, MIN_EXAMPLES
@@ -57,7 +57,11 @@ def _store(editor: Editor, stated: Sequence[Stated], unmatched: list[Skipped]) -
     labels = []
     for label, row in stated:
         pinned = [entry.label for entry in rivals(editor.db, label) if entry.pinned]
-        if not pinned:
+        if moved := read_moved(editor.db, label):
+            unmatched.append(
+                Skipped(row.file, f"{row.where}: {label} is from before the file was saved again; it is now {moved}")
+            )
+        elif not pinned:
             labels.append(label)
         elif fold(pinned[0].label) != fold(label.label):
             reason = f"{row.file} keeps the {label.kind} {pinned[0].label!r} that you set; `tag --unset` removes it"
@@ -92,6 +96,8 @@ def teach(context: Context, table: Path | None, pattern: str | None, kinds: Sequ
                 )
             add_taught(editor.db, taught)
             new_generation(editor.db)
+    if editor.removed:
+        context.warn(f"This replaced {len(editor.removed)} labels from earlier tables; `mocapstyle undo` takes it back")
     taggers = {kind: each.tagger for kind, each in context.view().taggers.taught.items()}
     return TeachReport([_outcome(kind, stored, taggers.get(kind)) for kind in taught], unmatched)
 

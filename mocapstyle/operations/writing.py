@@ -68,7 +68,7 @@ def editing(context: Context, summary: str, author: str | None = None) -> Iterat
     with context.catalog.writing() as db:
         editor = Editor(db)
         yield editor
-        if editor.clips:
+        if editor.added or editor.removed:
             editor.log(author or default_author(), summary)
     keep_safe(context)
 
@@ -121,7 +121,7 @@ def follow_labels(context: Context) -> list[Skipped]:
         mark_followed(db, bool(heirs))
         aside = read_aside(db)
     return [
-        Skipped(heir.path, f"your tag {label} does not fit the file as it is now, and is kept aside")
+        Skipped(heir.path, f"your tag {label} could not be placed on the file as it is now, and is kept aside")
         for heir in heirs.values()
         for label in aside.get(heir.id, [])
     ]

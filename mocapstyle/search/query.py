@@ -154,8 +154,11 @@ def _fit(table: TagTable, term: Term, ranges: dict[int, tuple[int, int]]) -> np.
 
 def select(table: TagTable, terms: Sequence[Term]) -> Selection:
     """The clips that fit all the terms. A clip's score is the product of how surely it fits each."""
-    selection = Selection(np.ones(len(table.clips)), {})
+    scores = np.ones(len(table.clips))
+    ranges: dict[int, tuple[int, int]] = {}  # filled in by the terms that a clip fits only on a range
     for term in terms if table.clips else ():
-        fit = _fit(table, term, {} if term.negated else selection.ranges)
-        selection.scores[:] *= fit == 0 if term.negated else fit
-    return selection
+        if term.negated:
+            scores[_fit(table, term, {}) > 0] = 0
+        else:
+            scores *= _fit(table, term, ranges)
+    return Selection(scores, ranges)

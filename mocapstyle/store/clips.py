@@ -6,12 +6,23 @@ from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
+from mocapstyle.errors import MocapError
 from mocapstyle.motion.timing import Timing
 from mocapstyle.store.paths import fold
 
 
 class Presence(IntEnum):
-    """A clip that is not present is kept only for the sake of labels."""
+    """A clip that is not present is kept only for the sake of labels.
+
+        PRESENT   -> GONE       its file is not there              (`record.py`)
+        PRESENT   -> CHANGED    its file holds something else      (`ingest.py`)
+        PRESENT   -> FORGOTTEN  `forget`; so does CHANGED, and GONE then becomes DROPPED
+        CHANGED, FORGOTTEN -> REPLACED  the new content borrows its labels     (`succession.lend`)
+        CHANGED, REPLACED  -> GONE      its recording has turned up elsewhere  (`succession.pass_on`)
+        CHANGED, FORGOTTEN -> GONE      its name is vacant, or another recording's
+
+    None becomes PRESENT again: a file that returns is a new clip, to which the labels pass.
+    """
 
     PRESENT = 0
     GONE = 1  # its file was seen to be absent, so a later file of that name is a stranger
@@ -105,6 +116,14 @@ def read_clip(db: sqlite3.Connection, id: int) -> Clip | None:
     return next(iter(_read(db, "clips.id = ?", id)), None)
 
 
+def require_present(db: sqlite3.Connection, clips: Iterable[Clip]) -> None:
+    """Within the transaction that edits their labels, as `index` may have replaced one since it was chosen."""
+    for clip in clips:
+        now = read_clip(db, clip.id)
+        if now is None or (now.missing, now.content) != (clip.missing, clip.content):
+            raise MocapError(f"{clip.path} has just changed, so no tag was changed; look at it again")
+
+
 def choose_clips(clips: Sequence[Clip], take: str | None, character: int | None) -> list[Clip]:
     """Those of one file that are of this take and character; None stands for any."""
     if take is not None:
@@ -117,7 +136,7 @@ def read_shard_clips(db: sqlite3.Connection, shard: int) -> list[Clip]:
     return _read(db, "shard = ?", shard)
 
 
-class Version(NamedTuple):
+class SourceVersion(NamedTuple):
     """One file as it was read."""
 
     folder: int
@@ -130,7 +149,7 @@ class Version(NamedTuple):
 def write_clip(
     db: sqlite3.Connection,
     id: int | None,
-    file: Version,
+    file: SourceVersion,
     take: str,
     character: int,
     reading: tuple[str, str],

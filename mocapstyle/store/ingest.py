@@ -20,7 +20,7 @@ from mocapstyle.store.clips import (
     Content,
     Presence,
     Shard,
-    Version,
+    SourceVersion,
     add_shard,
     drop_shards,
     move_poses,
@@ -141,7 +141,7 @@ def _record_file(
     file = job.file
     if reading.reason:
         write_refusal(placer, Refusal(*file, reading.rig, reader_stamp(reading.rig, corrections), reading.reason))
-    version = Version(*placer.place(file.path), file.size, file.stamp, reading.digest)
+    version = SourceVersion(*placer.place(file.path), file.size, file.stamp, reading.digest)
     earlier = {clip.content: clip.id for clip in job.clips}
     for clip in reading.clips:
         id = earlier.pop(Content(reading.digest, clip.take, clip.character), None)

@@ -1,5 +1,6 @@
 """Read users' labels. They cannot be rebuilt: `edits.py` changes them, and `succession.py` moves them."""
 
+import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -10,7 +11,8 @@ from mocapstyle.store.paths import fold
 
 KEYWORD = ""  # the kind of a label that stands alone, such as `hero`; a clip may have many
 WHOLE = (0, 0)  # the frames of a label on a whole clip
-_MAX_VARIABLES = 500  # in one statement
+# SQL that is true of a label unless its clip was overwritten, and has lent it to the file in its place.
+IS_IN_FORCE = f"(end OR (SELECT presence FROM clips WHERE clips.id = clip) != {Presence.REPLACED:d})"
 
 
 class Label(NamedTuple):
@@ -44,11 +46,15 @@ class Statement(NamedTuple):
 
 def read_labels(db: sqlite3.Connection, clips: Sequence[int] | None = None) -> list[Label]:
     """The labels of these clips, or of all."""
-    query = "SELECT DISTINCT clip, kind, label, start, end FROM labels WHERE active {} ORDER BY 1, 2, 4, 5, 3"
-    if clips is not None and len(clips) <= _MAX_VARIABLES:
-        return list(map(Label._make, db.execute(query.format(f"AND clip IN ({', '.join('?' * len(clips))})"), clips)))
-    wanted = None if clips is None else set(clips)
-    return [Label._make(row) for row in db.execute(query.format("")) if wanted is None or row[0] in wanted]
+    if clips is None:
+        return _read(db, "1")
+    return _read(db, "clip IN (SELECT value FROM json_each(?))", json.dumps(list(clips)))
+
+
+def _read(db: sqlite3.Connection, where: str, *values: str) -> list[Label]:
+    columns = "clip, kind, label, start, end"
+    query = f"SELECT DISTINCT {columns} FROM labels WHERE active AND {where} ORDER BY clip, kind, start, end, label"
+    return list(map(Label._make, db.execute(query, values)))
 
 
 def group_labels(labels: Iterable[Label]) -> dict[int, list[Label]]:
@@ -65,18 +71,27 @@ def labels_by_clip(db: sqlite3.Connection, clips: Sequence[int] | None = None) -
 
 def read_labels_in_force(db: sqlite3.Connection) -> list[Label]:
     """All, less those of overwritten clips that the files in their place have borrowed."""
-    replaced = {clip for (clip,) in db.execute("SELECT id FROM clips WHERE presence = ?", (Presence.REPLACED,))}
-    return [label for label in read_labels(db) if label.is_range or label.clip not in replaced]
+    return _read(db, IS_IN_FORCE)
 
 
 def read_aside(db: sqlite3.Connection) -> dict[int, list[Label]]:
     """By the id of a clip, the labels that it could not take over from the clips whose place it took."""
     heirs = dict(db.execute("SELECT id, heir FROM clips WHERE heir IS NOT NULL"))
     aside = defaultdict(list)
-    for label in read_labels_in_force(db) if heirs else ():
-        if label.clip in heirs:
-            aside[heirs[label.clip]].append(label)
+    for label in _read(db, f"clip IN (SELECT id FROM clips WHERE heir IS NOT NULL) AND {IS_IN_FORCE}"):
+        aside[heirs[label.clip]].append(label)
     return dict(aside)
+
+
+def read_borrowed(db: sqlite3.Connection) -> dict[int, dict[str, str]]:
+    """By the id of a clip, the labels that it has only on loan, as text, each with the digest of its lender."""
+    query = """SELECT clip, kind, label, digest FROM labels AS loan JOIN clips ON clips.id = lender
+        WHERE active AND NOT EXISTS (SELECT 1 FROM labels WHERE active AND lender IS NULL
+            AND (clip, kind, label, end) = (loan.clip, loan.kind, loan.label, 0))"""
+    borrowed: dict[int, dict[str, str]] = defaultdict(dict)
+    for clip, kind, label, digest in db.execute(query):
+        borrowed[clip][str(Label(clip, kind, label))] = digest
+    return dict(borrowed)
 
 
 def read_labelled_clips(db: sqlite3.Connection) -> set[int]:

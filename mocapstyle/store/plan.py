@@ -31,7 +31,9 @@ class Plan:
     roots: list[str] = field(default_factory=list)  # to be indexed whole
     read: list[Job] = field(default_factory=list)
     moved: list[Job] = field(default_factory=list)  # known content at another path
-    perhaps_copied: list[Clip] = field(default_factory=list)  # of those, the ones whose old folder may be unplugged
+    perhaps_copied: list[Clip] = field(
+        default_factory=list
+    )  # of those, those whose old file may be unplugged, or was saved over
     touched: list[Job] = field(default_factory=list)  # the same content with another stamp
     gone: list[Clip] = field(default_factory=list)
     vacated: list[Clip] = field(default_factory=list)  # hidden already, and now seen to have no file of their name
@@ -64,7 +66,11 @@ def make_plan(known: Known, paths: Sequence[str], corrections: Corrections, walk
         (plan.touched if job.file.path == job.clips[0].path else plan.moved).append(job)
         del files[key(job.file.path)], held[key(job.clips[0].path)]
 
-    plan.perhaps_copied = _from_unplugged(known, survey, plan.moved)
+    unplugged = _from_unplugged(known, survey, plan.moved)
+    saved_over = [job for job in plan.moved if key(job.clips[0].path) in files]
+    plan.perhaps_copied = list(dict.fromkeys(clip for job in unplugged + saved_over for clip in job.clips))
+    for path in _saved_again_on_the_way(unplugged, files, held):
+        plan.gone += held.pop(path)
     plan.read = [job for job in kept + plan.touched + plan.moved if not _is_read(job.clips, corrections)]
     plan.unchanged = sum(len(job.clips) for job in kept + plan.touched if _is_read(job.clips, corrections))
     emptied = _emptied_folders(known, kept + plan.touched)
@@ -185,11 +191,18 @@ def _pair_copies(files: list[Source], owners: list[Held]) -> Iterator[Job]:
         left = unpaired
 
 
-def _from_unplugged(known: Known, survey: Survey, moved: list[Job]) -> list[Clip]:
+def _from_unplugged(known: Known, survey: Survey, moved: list[Job]) -> list[Job]:
     left = {job.clips[0].folder for job in moved}
     unplugged = [folder.path for folder in known.folders if folder.id in left and is_unplugged(folder.path)]
     below = prefixes([*unplugged, *known.offline, *survey.listing.empty])
-    return [clip for job in moved for clip in job.clips if key(clip.path).startswith(below)]
+    return [job for job in moved if key(job.clips[0].path).startswith(below)]
+
+
+def _saved_again_on_the_way(moved: list[Job], files: dict[str, Source], held: dict[str, Held]) -> list[str]:
+    """Those `held` that are in a folder whose other files have moved, and that have a new file of their name there."""
+    folders = {PurePath(key(job.clips[0].path)).parent: PurePath(key(job.file.path)).parent for job in moved}
+    paths = map(PurePath, held) if folders else ()
+    return [str(path) for path in paths if path.parent in folders and str(folders[path.parent] / path.name) in files]
 
 
 def _emptied_folders(known: Known, in_place: list[Job]) -> tuple[str, ...]:

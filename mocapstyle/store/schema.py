@@ -2,6 +2,8 @@
 
 import sqlite3
 
+from mocapstyle.store.clips import Presence
+
 FORMAT = 2
 _TABLES = (
     """CREATE TABLE state (  -- one row; see `state.State`
@@ -37,7 +39,8 @@ _TABLES = (
         pinned INTEGER NOT NULL,  -- set on the clip itself, so that teaching from a table does not undo it
         active INTEGER NOT NULL DEFAULT 1,  -- 0: removed, and kept so that this can be undone
         lender INTEGER REFERENCES clips,  -- the overwritten clip whose label this is a copy of
-        recalled INTEGER NOT NULL DEFAULT 0  -- 1: it was such a copy, and is never to come back
+        recalled INTEGER NOT NULL DEFAULT 0,  -- 1: it was such a copy, and is never to come back
+        in_place_of TEXT  -- what its cell said in the export in which the user typed it
     )""",
     "CREATE INDEX labels_by_clip ON labels (clip)",
     "CREATE INDEX labels_by_lender ON labels (lender)",
@@ -62,6 +65,7 @@ _TABLES = (
 )
 
 _FORMAT_1_TABLES = ("labels", "skipped", "clips", "shards", "folders", "settings", "taught")  # each before its parents
+_KEPT = "folder, relative, rig, character, fps"
 _FROM_FORMAT_1 = (
     """UPDATE state SET
         generation = (SELECT 'format 1, ' || value FROM old_settings WHERE name = 'generation'),
@@ -73,16 +77,19 @@ _FROM_FORMAT_1 = (
     "INSERT INTO offline SELECT path FROM old_folders WHERE offline",
     "INSERT INTO shards SELECT id, printf('%06d', id), frames FROM old_shards",
     # The reader 'lost' marked a clip whose damaged poses had been replaced by a stand-in.
-    """INSERT INTO clips SELECT
-        id, folder, relative, size, mtime, rig, reader, digest, '', character, fps, frames, first, length,
-        CASE reader WHEN 'lost' THEN NULL ELSE shard END, slot, missing, NULL, NOT missing
+    f"""INSERT INTO clips (id, {_KEPT}, size, stamp, reader, digest, take, frames, first, length, shard, slot,
+            presence, followed)
+        SELECT id, {_KEPT}, size, mtime, reader, digest, '' AS take, frames, first, length,
+            CASE reader WHEN 'lost' THEN NULL ELSE shard END, slot, missing AS presence, NOT missing AS followed
         FROM old_clips""",
     "INSERT INTO skipped SELECT * FROM old_skipped",
     "INSERT INTO taught SELECT * FROM old_taught",
     # A range that ends beyond its clip was set on an earlier export of the file. It is put aside on a clip that
     # stands for that export, of which nothing else is known.
-    """INSERT INTO clips SELECT
-        NULL, folder, relative, 0, '', rig, '', '', '', character, fps, max(end), 0, 1, NULL, 0, 1, id, 1
+    f"""INSERT INTO clips ({_KEPT}, size, stamp, reader, digest, take, frames, first, length, slot, presence, heir,
+            followed)
+        SELECT {_KEPT}, 0 AS size, '' AS stamp, '' AS reader, '' AS digest, '' AS take, max(end) AS frames, 0 AS first,
+            1 AS length, 0 AS slot, {Presence.DROPPED:d} AS presence, id AS heir, 1 AS followed
         FROM old_clips JOIN old_labels ON clip = id WHERE end > frames GROUP BY id""",
     """INSERT INTO labels (clip, kind, label, start, end, pinned) SELECT
         CASE WHEN end > frames THEN (SELECT earlier.id FROM clips AS earlier WHERE heir = clip) ELSE clip END,

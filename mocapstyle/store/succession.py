@@ -8,8 +8,8 @@ import sqlite3
 from collections.abc import Callable
 
 from mocapstyle.motion.timing import FPS, Timing
-from mocapstyle.store.clips import Clip, Content, Presence, Version, prune_clips, write_clip
-from mocapstyle.store.edits import Entry, contradiction, read_entries, read_entry
+from mocapstyle.store.clips import Clip, Content, Presence, SourceVersion, prune_clips, write_clip
+from mocapstyle.store.edits import Entry, contradiction, insert_entry, read_entries, read_entry
 from mocapstyle.store.folders import Placer
 from mocapstyle.store.labels import WHOLE, Label
 from mocapstyle.store.state import new_generation, new_label_revision
@@ -29,9 +29,8 @@ def read_departed(db: sqlite3.Connection) -> set[int]:
 
 def _copy(db: sqlite3.Connection, entry: Entry, clip: int, frames: Span, lender: int | None) -> None:
     """The copy shares the label's history, so that `undo` reaches both."""
-    query = "INSERT INTO labels VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-    values = (clip, entry.label.kind, entry.label.label, *frames, entry.pinned, entry.active, lender, entry.recalled)
-    copy = db.execute(query, values).lastrowid
+    label = Label(clip, entry.label.kind, entry.label.label, *frames)
+    copy = insert_entry(db, entry._replace(label=label, lender=lender))
     db.execute("INSERT INTO edits SELECT change, ?, added FROM edits WHERE label = ?", (copy, entry.id))
 
 
@@ -53,13 +52,13 @@ def _appoint(db: sqlite3.Connection, clip: int, heir: int) -> None:
 
 
 def leave_trail(db: sqlite3.Connection, clip: int) -> None:
-    """Before a clip moves to what may be only a copy of its file: if the file returns, it gets the labels too."""
+    """Before a clip moves to what may be only a copy of its file: what takes its old name may be the same recording."""
     if entries := read_entries(db, clip):
         columns = (
             "folder, relative, size, stamp, rig, reader, digest, take, character, fps, frames, first, length, slot"
         )
         query = f"""INSERT INTO clips ({columns}, presence, heir, followed)
-            SELECT {columns}, {Presence.GONE:d}, id, 1 FROM clips WHERE id = ?"""
+            SELECT {columns}, {Presence.GONE:d}, id, 0 FROM clips WHERE id = ?"""
         former = db.execute(query, (clip,)).lastrowid or 0
         for entry in entries:
             _mark_trail(db, entry, former, is_guest=False)
@@ -113,17 +112,18 @@ def pass_on(db: sqlite3.Connection, clip: Clip, heir: Clip, place: Callable[[Spa
     )
 
 
-def lend(db: sqlite3.Connection, clip: Clip, heir: Clip, place: Callable[[Span], Span | None]) -> None:
-    """Copy a clip's whole-clip labels to the other motion that its file now holds.
-
-    A range whose own frames are found in that motion passes to it.
-    """
+def pass_ranges(db: sqlite3.Connection, clip: Clip, heir: Clip, place: Callable[[Span], Span | None]) -> None:
+    """Move just the ranges that `place` finds, to a clip that holds some of the same frames."""
     for entry in read_entries(db, clip.id):
-        if entry.label.is_range:
-            if (frames := place(entry.label.frames)) and _fits(db, entry, heir.id, frames):
-                _mark_trail(db, entry, clip.id, is_guest=False)
-                _move(db, entry, heir.id, frames)
-        elif not entry.recalled and _fits(db, entry, heir.id, WHOLE):
+        if entry.label.is_range and (frames := place(entry.label.frames)) and _fits(db, entry, heir.id, frames):
+            _mark_trail(db, entry, clip.id, is_guest=False)
+            _move(db, entry, heir.id, frames)
+
+
+def lend(db: sqlite3.Connection, clip: Clip, heir: Clip) -> None:
+    """Copy a clip's whole-clip labels to the other motion that its file now holds."""
+    for entry in read_entries(db, clip.id):
+        if not entry.label.is_range and not entry.recalled and _fits(db, entry, heir.id, WHOLE):
             _copy(db, entry, heir.id, WHOLE, entry.lender or clip.id)
     mark_replaced(db, clip.id, heir.id)
 
@@ -135,7 +135,7 @@ def mark_replaced(db: sqlite3.Connection, clip: int, heir: int) -> None:
 
 def add_absent_clip(db: sqlite3.Connection, path: str, content: Content, frames: int) -> int:
     """Stand in for a clip that only an export knows of, so that its labels can wait for it. Returns its id."""
-    file = Version(*Placer(db).place(path), 0, "", content.digest)
+    file = SourceVersion(*Placer(db).place(path), 0, "", content.digest)
     clip = write_clip(db, None, file, content.take, content.character, ("", ""), Timing(FPS, frames, 0, 1), (None, 0))
     db.execute("UPDATE clips SET presence = ?, followed = 1 WHERE id = ?", (Presence.DROPPED, clip))
     new_generation(db)

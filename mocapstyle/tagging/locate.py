@@ -3,17 +3,21 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, partial
 from pathlib import Path, PureWindowsPath
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from mocapstyle.errors import MocapError
 from mocapstyle.formats import is_animation, strip_suffix
-from mocapstyle.store.clips import Clip
+from mocapstyle.store.clips import Clip, choose_clips
 from mocapstyle.store.paths import fold, resolve, shared_tail
 from mocapstyle.store.sources import is_unchanged, source_digest
-from mocapstyle.tagging.rows import Row
+from mocapstyle.tagging.rows import TAKE, Row
+
+if TYPE_CHECKING:
+    from mocapstyle.store.snapshot import Snapshot
 
 MAX_PATH = 4096
 _ANY_SUFFIX = re.compile(r"\.(?=\d*[A-Za-z])[A-Za-z0-9]{2,5}$")  # such as .c3d, but not the .001 of a second take
@@ -103,6 +107,39 @@ class Located(NamedTuple):
         return f"{self.row.where}: '{self.row.file}' is not the name of exactly one file"
 
 
+def clip_of(snapshot: "Snapshot", row: Row, path: str) -> tuple[Clip, Row]:
+    """The clip of this file that a row means, and the row without any cell that only served to choose it."""
+    clips = snapshot.clips_at(path)
+    if not clips:
+        raise MocapError("no such file")
+    takes = list(dict.fromkeys(clip.take for clip in clips))
+    if row.take is None and any(takes) and choose_clips(clips, row.labels.get(TAKE, ""), None):
+        row = row._replace(
+            take=row.labels[TAKE], labels={kind: row.labels[kind] for kind in row.labels if kind != TAKE}
+        )
+    if not row.take and len(takes) > 1:
+        raise MocapError(f"it has {len(takes)} takes, such as {takes[0]!r}; name one in a column called 'take'")
+    if not (chosen := choose_clips(clips, row.take or None, row.character)):
+        raise MocapError(f"it has no character {row.character}" + f" in a take {row.take!r}" * bool(row.take))
+    return chosen[0], row
+
+
+def _without_copied_digests(rows: Sequence[Row], locator: Locator) -> Iterator[Row]:
+    """A row that was copied in a spreadsheet, and then given another file, means that file and not its digest."""
+    names = defaultdict(set)  # by digest, the files that have a row of their own
+    for row in rows:
+        if row.digest and not row.is_range:
+            names[row.digest].add(row.file)
+    digests = defaultdict(set)  # by path, likewise; an export gives each file one
+    for row in rows:
+        if row.digest and not row.is_range and not row.is_gone:
+            digests[locator.find(row.file)].add(row.digest)
+    for row in rows:
+        path = None if row.is_gone or len(names[row.digest] | {row.file}) < 2 else locator.find(row.file)
+        is_copied = path and (row.file not in names[row.digest] or len(digests[path]) > 1)
+        yield row._replace(digest="", take=None, exported={}, borrowed={}) if is_copied else row
+
+
 def locate_rows(rows: Sequence[Row], locator: Locator) -> list[Located]:
     """The file of each row that has something to say.
 
@@ -122,6 +159,7 @@ def locate_rows(rows: Sequence[Row], locator: Locator) -> list[Located]:
     copies = defaultdict(set)  # by digest, the paths that may hold it
     for clip in locator.clips:
         copies[clip.digest].add(clip.path)
+    rows = list(_without_copied_digests(rows, locator))
     exported = {row.digest for row in rows} - {""}
     rows = [row for row in rows if row.has_labels or row.predictions]
     for row in rows:

@@ -20,6 +20,7 @@ SEPARATORS = ",;\t|"
 WORKBOOKS = (".xlsx", ".xlsm")
 _OTHER_WORKBOOKS = (".xls", ".ods", ".numbers")
 _EXCEL_ENCODING = locale.getencoding() if sys.platform == "win32" else "cp1252"
+_SPANS = re.compile(rb"""(?:mergeCell|hyperlink)\s[^<>]*?\bref=["']([^"']+)""").findall
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
@@ -81,26 +82,40 @@ def _value_to_cell(value: object) -> str:
     return "" if value is None else from_cell(str(value))
 
 
+def _require_cells(path: Path, count: int) -> None:
+    if count > MAX_CELLS:
+        raise MocapError(f"{path} has more than the limit of {MAX_CELLS:,} cells; split it")
+
+
+def _require_modest(path: Path, data: bytes) -> None:
+    """Before a workbook is loaded, which makes an object of every cell in a merged or linked range."""
+    from openpyxl.worksheet.cell_range import CellRange
+
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        parts = [part for part in archive.infolist() if part.filename.endswith(".xml")]
+        _require_size(path, sum(part.file_size for part in parts))
+        sizes = [CellRange(cells.decode()).size for part in parts for cells in _SPANS(archive.read(part))]
+    _require_cells(path, sum(size["rows"] * size["columns"] for size in sizes))
+
+
 def _workbook_sheets(path: Path, data: bytes) -> Iterator[Sheet]:
     import openpyxl
 
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        _require_size(path, sum(part.file_size for part in archive.infolist() if part.filename.endswith(".xml")))
-    count = 0
-    for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
-        sheet.reset_dimensions()  # which some programs state wrongly
-        lines = []
-        for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
-            count += len(values) + 1
-            if count > MAX_CELLS:
-                raise MocapError(f"{path} has more than the limit of {MAX_CELLS:,} cells; split it")
-            if any(cells := list(map(_value_to_cell, values))):
-                lines.append(Line(number, cells))
+    _require_modest(path, data)
+    sheets = openpyxl.load_workbook(io.BytesIO(data), data_only=True).worksheets
+    _require_cells(path, sum(sheet.max_row * sheet.max_column for sheet in sheets))
+    for sheet in sheets:
+        rows = [list(map(_value_to_cell, values)) for values in sheet.iter_rows(min_row=1, min_col=1, values_only=True)]
+        for merged in sheet.merged_cells.ranges:
+            top, *below = rows[merged.min_row - 1 : merged.max_row]
+            for row in filter(any, below):
+                row[merged.min_col - 1] = top[merged.min_col - 1]
+        lines = [Line(number, cells) for number, cells in enumerate(rows, start=1) if any(cells)]
         yield Sheet(f"{path}, sheet {sheet.title!r}", lines)
 
 
 def read_workbook(path: Path) -> list[Sheet]:
-    """A formula counts as the value that the spreadsheet last showed for it."""
+    """A formula counts as the value that the spreadsheet last showed for it, and a merged cell for each of its rows."""
     data = _read_bytes(path)
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles and other features that are not read

@@ -11,21 +11,22 @@ from mocapstyle.formats import is_animation
 from mocapstyle.store.edits import RESERVED
 from mocapstyle.tagging.header import Find, Header, find_header
 from mocapstyle.tagging.locate import Locator
-from mocapstyle.tagging.rows import Prediction, Row, tidy
+from mocapstyle.tagging.rows import TAKE, Prediction, Row, tidy
 from mocapstyle.tagging.sheets import SEPARATORS, WORKBOOKS, Sheet, read_text, read_workbook, text_to_sheet
 
 # The columns of an export. A # marks what is not a label; the last three follow the name of a kind.
 KEYWORDS = "#keywords"
 DIGEST = "#digest"
 DURATION = "#duration"  # blank if the file was gone
-TAKE = "take"
+BORROWED = "#borrowed"
 TAKE_BESIDE_KIND = "#take"  # in its place, if `take` is also a kind of label
 SOURCE = " #source"
 CONFIDENCE = " #confidence"
 EXPORTED = " #exported"  # the label as it was written, by which an edit shows
 
 _SAMPLE_CHARACTERS = 2**16  # by which the separator is chosen
-_RANGE_COLUMNS = (("in", "out"), ("frame in", "frame out"), ("in frame", "out frame"), ("start frame", "end frame"))
+_RANGE_COLUMNS = (("in", "out"), ("start", "end"))
+_RANGE_END = re.compile(r"(frame[ _-])?(?P<end>in|out|start|end)([ _-]frame| ?[(\[](?P<unit>.*)[)\]])?").fullmatch
 Cells = dict[str, str]  # by the column's name
 
 
@@ -61,11 +62,15 @@ def _column_names(sheet: Sheet, header: Header) -> list[str]:
     names[header.file_column] = "file"
     if twice := [name for name in names if name and names.count(name) > 1]:
         raise MocapError(f"{sheet.name}, line {header.line.number}: two columns are named {twice[0]!r}; rename one")
-    spaced = [re.sub(r"[_-]", " ", name) for name in names]
-    for first, last in _RANGE_COLUMNS:
-        if first in spaced and last in spaced and "start" not in names and "end" not in names:
-            names[spaced.index(first)] = "start"
-            names[spaced.index(last)] = "end"
+    if "start" not in names and "end" not in names:
+        ends = {found["end"]: (place, found["unit"]) for place, name in enumerate(names) if (found := _RANGE_END(name))}
+        for first, last in _RANGE_COLUMNS:
+            if first in ends and last in ends:
+                if units := {ends[first][1], ends[last][1]} - {None, "frame", "frames", "f"}:
+                    raise MocapError(f"{sheet.name}: a range is in frames, not in {units.pop()!r}; convert its columns")
+                names[ends[first][0]] = "start"
+                names[ends[last][0]] = "end"
+                break
     return names
 
 
@@ -100,7 +105,10 @@ def _whole_number(cells: Cells, column: str, where: str) -> int | None:
     if not (cell := cells.get(column, "")):
         return None
     if not (number := re.fullmatch(r"\+?([0-9]{1,9})(?:[.,]0{1,2})?", cell)):
-        raise MocapError(f"{where}: {column} is {cell!r}; write a whole number with no separators, such as 1200")
+        remedy = "write a number of frames with no separators, such as 1200"
+        if column == "character":
+            remedy = "this column counts a file's characters from 0, so call a column of names 'role' or the like"
+        raise MocapError(f"{where}: {column} is {cell!r}; {remedy}")
     return int(number[1])
 
 
@@ -115,19 +123,23 @@ def _label_columns(columns: list[str]) -> list[str]:
     return [name for name in columns if name not in (*RESERVED, _take_column(columns)) and "#" not in name]
 
 
+def _borrowed(cell: str) -> dict[str, str]:
+    """From entries such as `style=old@DIGEST`, separated by commas."""
+    entries = (entry.rpartition("@") for entry in next(csv.reader([tidy(cell)]), []))
+    return {label: digest for label, _, digest in entries}
+
+
 def _record_to_row(where: str, cells: Cells, columns: list[str], kinds: Sequence[str]) -> Row:
     """A label is the user's, unless it is a prediction that stands as it was exported."""
     labels = {}
-    is_edited = {}
+    exported = {kind: tidy(cells.get(kind + EXPORTED, "")) for kind in kinds if kind + EXPORTED in columns}
     predictions = {}
     for kind in kinds:
         if not (label := tidy(cells.get(kind, ""))):
             continue
-        if kind + EXPORTED in columns:
-            is_edited[kind] = label != tidy(cells.get(kind + EXPORTED, ""))
-        if is_edited.get(kind) or cells.get(kind + SOURCE, "").lower() in ("", "user"):
+        if label != exported.get(kind, label) or cells.get(kind + SOURCE, "").lower() in ("", "user"):
             labels[kind] = label
-        elif kind not in is_edited:
+        elif kind not in exported:
             predictions[kind] = Prediction(label, cells.get(kind + CONFIDENCE, ""))
     words = next(csv.reader([tidy(cells.get(KEYWORDS, ""))], skipinitialspace=True))
     take_column = _take_column(columns)
@@ -141,7 +153,8 @@ def _record_to_row(where: str, cells: Cells, columns: list[str], kinds: Sequence
         keywords=tuple(filter(None, map(tidy, words))),
         take=cells.get(take_column, "") if take_column else None,
         digest=cells.get(DIGEST, "").removeprefix("x"),
-        is_edited=is_edited,
+        exported=exported,
+        borrowed=_borrowed(cells.get(BORROWED, "")),
         predictions=predictions,
     )
 
@@ -150,14 +163,13 @@ def _table_to_rows(table: Table, kinds: Sequence[str]) -> list[Row]:
     own_kinds = [kind for kind in kinds if kind in _label_columns(table.columns)]
     rows = [_record_to_row(where, cells, table.columns, own_kinds) for where, cells in table.records]
     if DURATION in table.columns and DIGEST in table.columns:
-        present = {
-            (row.file, row.digest) for row, (_, cells) in zip(rows, table.records, strict=True) if cells.get(DURATION)
+        records = zip(rows, table.records, strict=True)
+        gone = {
+            (row.file, row.digest)
+            for row, (_, cells) in records
+            if cells.get(DIGEST) and not row.is_range and not cells.get(DURATION)
         }
-        exported = [bool(cells.get(DIGEST)) for _, cells in table.records]
-        rows = [
-            row._replace(is_gone=is_exported and (row.file, row.digest) not in present)
-            for row, is_exported in zip(rows, exported, strict=True)
-        ]
+        rows = [row._replace(is_gone=(row.file, row.digest) in gone) for row in rows]
     return [row for row in rows if row.has_labels or row.digest]
 
 

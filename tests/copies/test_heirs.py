@@ -297,3 +297,69 @@ def test_a_range_in_a_keyframed_loop_that_was_trimmed_has_no_one_place(small, cl
     small.index()
     (clip,) = small.tag(clips / "loop.bvh")
     assert (clip.ranges, len(clip.aside)) == ([], 1)
+
+
+def test_a_file_that_is_backed_up_and_then_trimmed_keeps_its_labels(ranged, clips):
+    shutil.copy(clips / "take.bvh", clips / "backup.bvh")
+    save(trimmed(walk_at(120), 50, None), clips / "take.bvh")
+    ranged.index()
+    assert tags_by_name(ranged) == {"backup": ["event=trip 400:520", "hero"], "take": ["event=trip 350:470", "hero"]}
+
+
+def test_a_trimmed_copy_moved_over_the_original_takes_over(ranged, clips):
+    ranged.index(save(trimmed(walk_at(120), 350, None), clips / "cut.bvh"))
+    (clips / "cut.bvh").replace(clips / "take.bvh")
+    ranged.index()
+    assert tags_by_name(ranged) == {"take": ["event=trip 50:170", "hero"]}
+
+
+def test_each_part_of_a_split_take_gets_its_ranges(ranged, clips):
+    ranged.tag(clips / "take.bvh", add="early", frames=(40, 160))
+    save(trimmed(walk_at(120), 0, 300), clips / "take.bvh")
+    save(trimmed(walk_at(120), 300, None), clips / "rest.bvh")
+    ranged.index()
+    assert tags_by_name(ranged) == {"take": ["early 40:160", "hero"], "rest": ["event=trip 100:220"]}
+
+
+def test_a_range_whose_frames_were_replaced_by_other_motion_is_kept_aside(small, clips):
+    def ending_in(action):
+        return takes.joined(walk_at(30), make_take(action, seconds=2))
+
+    small.tag(save(ending_in("kick"), clips / "take.bvh"), add="finale", frames=(180, 240))
+    save(ending_in("run"), clips / "take.bvh")
+    small.index()
+    (clip,) = small.tag(clips / "take.bvh")
+    assert (clip.ranges, len(clip.aside)) == ([], 1)
+
+
+def test_a_take_saved_again_in_a_folder_that_has_moved(ranged, clips):
+    moved = clips.rename(clips.with_name("moved"))
+    save(walk_at(30), moved / "take.bvh")
+    ranged.index(moved)
+    assert tags_by_name(ranged, 2) == {"moved/take": ["event=trip 100:130", "hero"]}
+
+
+def test_a_guest_that_the_user_sets_stays(small, clips, quadruplets, tmp_path):
+    (clips / "set" / "c.bvh").rename(tmp_path / "away")
+    small.index()
+    small.tag(clips / "set", add="c")
+    (tmp_path / "away").rename(clips / "set" / "c.bvh")
+    small.index()
+    assert len(small.search("keyword:c")) == 4
+
+
+def test_the_labels_of_a_file_that_is_gone_can_be_removed(tagged, clips):
+    (clips / "walk.bvh").unlink()
+    tagged.index()
+    assert tagged.tag(clips / "walk.bvh", unset=["hero", "style"]) == []
+    assert (tagged.info().labels, tagged.info().missing) == (0, [])
+
+
+@pytest.mark.parametrize("command", ["teach", "import_tags"])
+def test_a_table_read_again_does_not_put_its_ranges_on_the_new_frames(small, clips, command):
+    save(walk_at(120), clips / "take.bvh")
+    (clips / "log.csv").write_text("file,move,in,out\ntake,spin,40,160\n")
+    getattr(small, command)(clips / "log.csv")
+    save(walk_at(30), clips / "take.bvh")
+    assert "now on frames 10:40" in getattr(small, command)(clips / "log.csv").unmatched[0].reason
+    assert tags_by_name(small) == {"take": ["move=spin 10:40"]}

@@ -92,3 +92,9 @@ def test_a_file_that_cannot_be_compared_is_not_called_identical():
     dupes(a=clean(120), b=takes.turned(clean(120), 10))
     Path("b.bvh").unlink()
     assert Library("index").dupes()[0].relation == "unchecked"
+
+
+@pytest.mark.parametrize("cut", [49, 50, 51])
+def test_a_trim_of_a_take_with_a_glitch_is_only_a_trim(cut):
+    take = altered(clean(120), ELBOW, lambda values, frame, fps: values + 50 * (frame == 240))
+    assert dupes(whole=take, cut=takes.trimmed(take, cut, None))[:2] == (["whole", "cut"], ["trimmed"])

@@ -11,7 +11,7 @@ import pytest
 from mocapstyle import Library, MocapError
 from mocapstyle.demo.generate import RIGS, make_take
 from tests.libraries import contents, swap, tags_by_name
-from tests.takes import save
+from tests.takes import save, trimmed
 
 FORMS = ["tags.csv", "tags.json", "clips"]  # the last stands for sidecars
 BOTH = {"walk": ["style=old", "walker"], "run": ["runner", "style=young"]}
@@ -40,12 +40,18 @@ def fresh(clips):
     return make
 
 
-def edit_cell(path, name, column, value, encoding="utf-8-sig"):
+def rewrite(path, change, encoding="utf-8-sig"):
+    """As a spreadsheet would, with semicolons."""
     with Path(path).open(encoding="utf-8-sig", newline="") as stream:
-        rows = list(csv.DictReader(stream))
-    next(row for row in rows if Path(row["file"]).stem == name)[column] = value
+        rows = change(list(csv.DictReader(stream)))
     with Path(path).open("w", encoding=encoding, newline="") as stream:
         csv.writer(stream, delimiter=";").writerows([rows[0], *(row.values() for row in rows)])
+
+
+def edit_cell(path, name, column, value, encoding="utf-8-sig"):
+    rewrite(
+        path, lambda rows: [row | {column: value} if Path(row["file"]).stem == name else row for row in rows], encoding
+    )
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -200,3 +206,86 @@ def test_a_saved_range_has_the_corrected_frame_rate(small, clips):
     (small.path / "rigs.toml").write_text(f"[{small.inspect(clips / 'walk.bvh').rig}]\nfps = 120\n")
     small.index()
     assert Library("none").inspect(small.save(small.search("name:walk"), "cuts")[0]).fps == 120
+
+
+@pytest.mark.parametrize("form", FORMS[:2])
+def test_identical_files_that_are_absent_keep_their_own_tags(small, clips, form):
+    for name in "ab":
+        small.tag(shutil.copy(clips / "kick.bvh", clips / f"{name}.bvh"), set={"which": name})
+    export(small, form)
+    clips.rename("away")
+    library = Library("new")
+    library.import_tags(form)
+    library.index(Path("away").rename(clips))
+    assert tags_by_name(library) == {"a": ["which=a"], "b": ["which=b"]}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_range_that_a_trim_has_made_the_whole_clip(small, fresh, clips, form):
+    take = make_take("walk", "sad", seconds=6)
+    small.tag(save(take, clips / "take.bvh"), set={"style": "old"})
+    small.tag(clips / "take.bvh", set={"style": "limp"}, frames=(30, 150))
+    save(trimmed(take, 30, 150), clips / "take.bvh")
+    small.index()
+    export(small, form)
+    library = fresh()
+    library.import_tags(form)
+    assert tags_by_name(library) == {"take": ["style=limp 0:120", "style=old"]}
+    library.tag(clips / "take.bvh", unset="style=limp", frames=(0, 120))
+    assert tags_by_name(library) == {"take": ["style=old"]}
+
+
+@pytest.mark.parametrize("form", FORMS[:2])
+@pytest.mark.parametrize("is_back_first", [False, True])
+def test_a_loan_stays_a_loan_through_an_export(tagged, fresh, clips, form, is_back_first):
+    old = (clips / "walk.bvh").read_bytes()
+    save(make_take("kick", "sad"), clips / "walk.bvh")
+    tagged.index()
+    export(tagged, form)
+    if is_back_first:
+        (clips / "found.bvh").write_bytes(old)
+    library = fresh()
+    library.import_tags(form)
+    assert is_back_first or tags_by_name(library) == BOTH
+    (clips / "found.bvh").write_bytes(old)
+    for each in (library, tagged):
+        each.index()
+        each.import_tags(form)
+        assert tags_by_name(each) == {"found": BOTH["walk"], "run": BOTH["run"]}
+
+
+def test_an_edit_counts_once_even_if_it_is_an_earlier_label(tagged, clips):
+    tagged.tag(clips / "walk.bvh", set={"style": "new"})
+    tagged.export_csv("tags.csv")
+    edit_cell("tags.csv", "walk", "style", "old")
+    with pytest.raises(MocapError, match="'old'"):
+        tagged.export_csv("tags.csv")
+    tagged.import_tags("tags.csv")
+    assert tags_by_name(tagged) == BOTH
+    tagged.tag(clips / "walk.bvh", set={"style": "newest"})
+    assert "keeps style=newest" in tagged.import_tags("tags.csv").unmatched[0].reason
+    tagged.export_csv("tags.csv")
+
+
+@pytest.mark.parametrize("digest", ["copied", "blank"])
+def test_a_row_that_is_copied_and_given_another_file_means_that_file(small, clips, digest):
+    small.tag(clips / "walk.bvh", set={"event": "trip"}, frames=(20, 60))
+    small.export_csv("tags.csv")
+    typed = {"file": "kick.bvh", "event": "step", "start": "10"} | ({"#digest": ""} if digest == "blank" else {})
+    rewrite("tags.csv", lambda rows: [*rows, next(row for row in rows if row["start"]) | typed])
+    small.import_tags("tags.csv")
+    assert tags_by_name(small) == {"walk": ["event=trip 20:60"], "kick": ["event=step 10:60"]}
+    small.export_csv("tags.csv")
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [({"event": "fall"}, "event=fall 10:30"), ({"end": ""}, "event=trip 10:30"), ({"start": "99"}, "event=trip 10:30")],
+)
+def test_a_range_edited_in_an_export_of_an_earlier_version(small, clips, change, expected):
+    small.tag(clips / "walk.bvh", set={"event": "trip"}, frames=(20, 60))
+    small.export_csv("tags.csv")
+    save(make_take("walk"), clips / "walk.bvh")
+    rewrite("tags.csv", lambda rows: [row | change if row["start"] else row for row in rows])
+    assert len(small.import_tags("tags.csv").unmatched) == ("event" not in change)
+    assert (tags_by_name(small), small.info().labels) == ({"walk": [expected]}, 1)

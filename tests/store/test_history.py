@@ -160,3 +160,28 @@ def test_a_catalog_restored_over_a_rebuilt_index_never_reads_its_poses(small, cl
     small.check(repair=True)
     assert (names(small.search(like=query, k=1)), tags_by_name(small)) == (["walk"], {"walk": ["hero"]})
     assert small.check().problems == []
+
+
+def test_undoing_out_of_order_ends_where_the_changes_began(small, clips):
+    for label in ("first", "second", "third"):
+        small.tag(clips / "walk.bvh", set={"style": label})
+    small.undo(2)
+    small.undo()
+    assert tags_by_name(small) == {"walk": ["style=first"]}
+
+
+def test_only_setting_a_label_pins_it_and_that_can_be_undone(small, clips):
+    def teach(label):
+        (clips / "labels.csv").write_text(f"file,style\nwalk,{label}\nrun,{label}\n")
+        small.teach(clips / "labels.csv")
+
+    teach("old")
+    small.export_csv("tags.csv")
+    small.import_tags("tags.csv")
+    small.tag([clips / "walk.bvh"], set={"style": "old"})
+    teach("young")
+    assert tags_by_name(small) == {"walk": ["style=old"], "run": ["style=young"]}
+    small.undo()
+    small.undo()
+    teach("young")
+    assert tags_by_name(small) == {"walk": ["style=young"], "run": ["style=young"]}

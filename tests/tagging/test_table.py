@@ -74,6 +74,7 @@ def test_every_sheet_of_a_workbook_is_read(small):
     [
         ([["one", "two"], ["walk", "run"], ["kick", "wave"]], "both name clips"),
         ([["walk", "old"], ["run", "sad"]], "it has no header"),
+        ([["clip", "style", "In (s)", "Out (s)"], ["walk", "old", 1, 2]], "in frames, not in 's'"),
         ([["Tuesday", "Ann"], ["Aufnahme", "style"], ["walk", "old"]], "may both be its header"),
         (
             [["clip", "style", "in", "out"], ["walk", "old", "00:00:01:10", "00:00:02:00"]],
@@ -96,3 +97,19 @@ def test_a_workbook_that_is_broken_or_inflates_is_refused(small, monkeypatch):
         archive.writestr("xl/more.xml", " " * 2**21)
     with pytest.raises(MocapError, match="limit of 1 MB"):
         small.teach("log.xlsx")
+
+
+def test_a_merged_cell_counts_for_each_of_its_rows_and_a_bad_cell_costs_only_itself(small):
+    book = openpyxl.Workbook()
+    table = [
+        ["Clip", "Actor", "Notes", "In (frame)", "Out (frame)"],
+        ["walk", "Ann", "long " * 50],
+        ["run", None, "#N/A", 10, 40],
+    ]
+    for row in table:
+        book.active.append(row)
+    book.active.merge_cells("B2:B3")
+    book.save("log.xlsx")
+    reasons = [each.reason for each in small.teach("log.xlsx").unmatched]
+    assert ("line 2: notes" in reasons[0], "line 3: notes is the spreadsheet's error" in reasons[1]) == (True, True)
+    assert tags_by_name(small) == {"walk": ["actor=Ann"], "run": ["actor=Ann 10:40"]}
