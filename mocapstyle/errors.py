@@ -26,6 +26,25 @@ class NotHumanoidError(FileError):
         super().__init__(f"not a humanoid: {reason}")
 
 
+class NoFigureError(NotHumanoidError):
+    """A skeleton on which no two arms, two legs and a head were found at all."""
+
+
+class NoAnimationError(FileError):
+    """A readable file in which nothing moves: a prop, or a character without animation."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"no animation: {reason}")
+
+
+class UnsupportedError(FileError):
+    """A file of a kind that no reader takes. The message says what to do instead."""
+
+
+class ReaderFailedError(FormatError):
+    """A file on which a reader's process crashed or ran out of time. A busy machine can cause that too."""
+
+
 class DamagedIndexError(MocapError):
     """A file of the index that is gone or unreadable."""
 

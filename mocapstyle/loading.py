@@ -3,19 +3,27 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from mocapstyle.errors import FileError, FormatError, MocapError
+from mocapstyle.errors import CorrectionError, FileError, FormatError, MocapError, NoAnimationError, NotHumanoidError
 from mocapstyle.formats import read_takes
 from mocapstyle.formats.take import Take
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.timing import Timing
-from mocapstyle.rig.characters import Character, frames_to_resample, take_to_characters
+from mocapstyle.rig.characters import Character, MappedRig, frames_to_resample
 from mocapstyle.rig.corrections import Corrections
+from mocapstyle.rig.neighbours import neighbours_up
 from mocapstyle.video import is_video
 
 VIDEO_RIG = "video"
 LISTED_TAKES = 12  # in an error
+_REMEDIES = {
+    FormatError: "; export it again or choose another file",
+    NoAnimationError: "; choose another file",
+    NotHumanoidError: "; see `mocapstyle inspect`",
+    CorrectionError: "; put it right in rigs.toml",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +47,23 @@ class AnimationFile:
         self.takes = read_takes(path, frames_to_resample(corrections))
         self.rig = self.takes[0].skeleton.rig
 
-    def characters(self, take: Take) -> dict[int, Character]:
-        """By their numbers."""
+    @contextmanager
+    def _naming_the_rig(self) -> Iterator[None]:
         try:
-            return dict(enumerate(take_to_characters(take, self.corrections)))
+            yield
         except FileError as error:
             error.rig = self.rig
             raise
+
+    @cached_property
+    def mapped(self) -> MappedRig:
+        with self._naming_the_rig():
+            return MappedRig(self.takes, self.corrections, lambda: neighbours_up(self.path, self.rig))
+
+    def characters(self, take: Take) -> dict[int, Character]:
+        """Those that the take animates, by their numbers."""
+        with self._naming_the_rig():
+            return self.mapped.characters(take)
 
     def clips(self, take: Take) -> dict[int, LoadedClip]:
         return {
@@ -57,7 +75,7 @@ class AnimationFile:
 def load_clips(path: Path, corrections: Corrections) -> list[LoadedClip]:
     """Every clip of an animation file; at least one. A `FileError` gives the reason alone, without the path."""
     file = AnimationFile(path, corrections)
-    return [clip for take in file.takes for clip in file.clips(take).values()]
+    return [clip for take in file.mapped.takes for clip in file.clips(take).values()]
 
 
 def load_clip(
@@ -80,8 +98,9 @@ def load_clip(
         return LoadedClip("", character, VIDEO_RIG, person.motion, person.timing, person.notes)
     with explained(path):
         animation = AnimationFile(path, corrections)
-        clips = animation.clips(choose_take(path, animation.takes, take))
-    check_character(path, list(clips), character)
+        chosen = choose_take(path, animation.mapped.takes, take)
+        clips = animation.clips(chosen)
+    check_character(path, chosen, list(clips), character)
     return clips[character]
 
 
@@ -107,10 +126,11 @@ def refuse_take(path: Path | str, name: str | None) -> None:
         raise MocapError(f"{path} has no take {name!r}: its only take has no name, so leave out --take")
 
 
-def check_character(path: Path, numbers: list[int], character: int) -> None:
+def check_character(path: Path, take: Take, numbers: list[int], character: int) -> None:
     if character not in numbers:
         choice = f"choose from {', '.join(map(str, numbers))}" if len(numbers) > 1 else f"its only one is {numbers[0]}"
-        raise MocapError(f"{path} has no character {character}; {choice}")
+        where = f" in the take {take.name!r}" if take.name else ""
+        raise MocapError(f"{path} has no character {character}{where}; {choice}")
 
 
 def require_file(path: Path | str) -> Path:
@@ -123,8 +143,8 @@ def require_file(path: Path | str) -> Path:
 
 
 def explain(path: Path | str, error: FileError) -> FileError:
-    remedy = "export it again or choose another file" if isinstance(error, FormatError) else "see `mocapstyle inspect`"
-    error.args = (f"{path}: {error}; {remedy}",)
+    remedy = next((remedy for kind, remedy in _REMEDIES.items() if isinstance(error, kind)), "")
+    error.args = (f"{path}: {error}{remedy}",)
     return error
 
 

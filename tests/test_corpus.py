@@ -2,15 +2,22 @@
 
 import csv
 import itertools
+import re
 import shutil
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from mocapstyle import Library
+from mocapstyle.errors import FormatError, NoAnimationError, NotHumanoidError, UnsupportedError
+from mocapstyle.formats.bvh.convert import take_to_bvh
 from mocapstyle.formats.bvh.read import read_bvh
+from mocapstyle.loading import AnimationFile, load_clip, load_clips
+from mocapstyle.motion.skeleton import JOINT
+from mocapstyle.rig.characters import take_to_characters
 from mocapstyle.rig.hints import side
 from tests import takes
 from tests.takes import disguised, mapping, names, save, trimmed
@@ -165,3 +172,57 @@ def test_duplicates(corpus, tmp_path):
     print("true pairs found:", len(found & true), "of", len(true), "missed:", true - found, "others:", found - true)
     assert len(found & true) >= 0.95 * len(true)
     assert not [pair for pair in found - true if any(Path(path).name[:3] in ("07_", "08_", "35_") for path in pair)]
+
+
+@pytest.mark.parametrize("name", ["game", "formats"])
+def test_every_humanoid_of_any_format_loads_and_every_other_file_gives_its_true_reason(corpus, name):
+    reasons = {
+        "other": (NotHumanoidError, NoAnimationError),
+        "character": NoAnimationError,
+        "broken": FormatError,
+        "unsupported": UnsupportedError,
+    }
+    for row in rows(corpus / name):
+        if row["kind"] != "humanoid":
+            with pytest.raises(reasons[row["kind"]]):
+                load_clips(row["path"], {})
+            continue
+        clips = load_clips(row["path"], {})
+        assert len({clip.take for clip in clips}) == len(clips) == int(row["takes"]), row["file"]
+        # Nobody is stood upright who lies, and nobody lies who walks or runs.
+        for clip in clips:
+            head = np.median(clip.motion.pose[:, JOINT["head"], 1])
+            words = f"{row['path'].stem} {clip.take}".lower()
+            if re.search("prone_idle|lie_idle|sleeping|push_?up|swim_fwd|crawl", words):
+                assert head < 0.45, words
+            elif re.search(r"walk|run(?!\w*jump)", words) and "anime" not in words:
+                assert head > 0.45, words
+
+
+def test_the_knight_maps_alike_from_its_file_and_from_each_take_as_bvh(corpus):
+    file = AnimationFile(corpus / "game" / "kaykit" / "Knight.glb", {})
+    bones = {"shoulder": "upperarm", "elbow": "lowerarm", "hip": "upperleg", "knee": "lowerleg", "ankle": "foot"}
+    expected = {f"{each}_{joint}": f"{bone}.{each[0]}" for each in ("left", "right") for joint, bone in bones.items()}
+    expected["head"] = "head"
+    for take in file.takes:
+        found = {joint: take.skeleton.label(node) for joint, node in file.characters(take)[0].joints.items()}
+        assert found.items() >= expected.items(), take.name
+        assert mapping(replace(take_to_bvh(take), up=None)).items() >= expected.items(), take.name
+
+
+def test_awkward_files_load_alone_with_their_true_up_axis(corpus):
+    for row in rows(corpus / "awkward"):
+        (found,) = take_to_characters(read_bvh(row["path"]), {})
+        assert found.up == (row["up"] or "+Y"), row["file"]
+        assert not [note for note in found.notes if "up axis" in note], row["file"]
+
+
+def test_the_same_trial_in_another_format_finds_it_first(everything, corpus):
+    for row in rows(corpus / "formats"):
+        if row["kind"] == "humanoid" and row["same_as"].startswith("cmu/"):
+            assert everything.search("folder:cmu", like=row["path"], k=1)[0].path == str(corpus / row["same_as"])
+
+
+def test_the_same_walk_as_gltf_and_as_glb(corpus):
+    embedded, binary = (load_clip(corpus / "formats/gltf" / name, {}) for name in ("CesiumMan.gltf", "CesiumMan.glb"))
+    assert binary.motion.pose[:-2] == pytest.approx(embedded.motion.pose[1 : len(binary.motion) - 1], abs=0.05)

@@ -1,21 +1,41 @@
 """Read and write animation files. A file's suffix chooses its format.
 
-To add a format, write a module with `read_takes(path, select) -> list[Take]` and name it in `READERS`. Readers are
-imported when first used, so that listing a folder needs no NumPy.
+To add a format, write a module with `read_takes(path, select) -> list[Take]` and name it in `READERS`. If the format
+has keyframes, fill a `scene.Scene` and leave the rest to `scene_to_takes`. Readers are imported when first used, so
+that listing a folder needs no NumPy.
 """
 
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mocapstyle.errors import FormatError
+from mocapstyle.errors import FormatError, UnsupportedError
 from mocapstyle.formats import limits
+from mocapstyle.formats.acclaim.pairing import skeleton_files
+from mocapstyle.formats.gltf.container import buffer_files
 
 if TYPE_CHECKING:
     from mocapstyle.formats.take import Selection, Take
 
-READERS = {".bvh": "bvh.read"}
+READERS = {
+    ".bvh": "bvh.read",
+    ".fbx": "fbx.read",
+    ".gltf": "gltf.read",
+    ".glb": "gltf.read",
+    ".vrma": "gltf.read",
+    ".amc": "acclaim.read",
+}
 SUFFIXES = tuple(READERS)
+COMPANION_SUFFIXES = (".bin", ".asf")
+
+# Animation that cannot be read, and what to do about it.
+UNREADABLE = {
+    ".c3d": "it holds markers, not a skeleton; solve it and export BVH or FBX",
+    **dict.fromkeys((".dae", ".usd", ".usda", ".usdc", ".usdz"), "export it as FBX or GLB"),
+    ".blend": "export it from Blender as GLB or FBX",
+    ".anim": "export it from Unity or Maya as FBX, with its skeleton",
+}
+_LFS_POINTER = b"version https://git-lfs"
 
 
 def is_animation(name: str) -> bool:
@@ -33,9 +53,28 @@ def _suffix(path: Path) -> str:
     return "." + path.name.rpartition(".")[2].lower()
 
 
+def companions(path: Path) -> list[Path]:
+    """The other files that this one is read with, so that a change to them is a change to it. One may be missing."""
+    reader = READERS.get(_suffix(path))
+    if reader == READERS[".gltf"]:
+        return buffer_files(path)
+    return skeleton_files(path) if reader == READERS[".amc"] else []
+
+
 def read_takes(path: Path, select: "Selection") -> "list[Take]":
     """Every take of a file, in the file's order; at least one. A file of an unknown suffix is tried as BVH."""
+    suffix = _suffix(path)
+    if suffix in UNREADABLE:
+        raise UnsupportedError(f"{suffix} files cannot be read: {UNREADABLE[suffix]}")
+    if suffix in COMPANION_SUFFIXES:
+        raise UnsupportedError(f"a {suffix} file is only part of an animation; name its .amc or .gltf file")
     if path.stat().st_size > limits.MAX_FILE_BYTES:
         raise FormatError(f"the file is larger than the limit of {limits.MAX_FILE_BYTES >> 30} GB")
-    reader = import_module(f"{__name__}.{READERS.get(_suffix(path), READERS['.bvh'])}")
-    return reader.read_takes(path, select)
+    reader = import_module(f"{__name__}.{READERS.get(suffix, READERS['.bvh'])}")
+    try:
+        return reader.read_takes(path, select)
+    except FormatError:
+        with path.open("rb") as stream:
+            if stream.read(len(_LFS_POINTER)) == _LFS_POINTER:
+                raise UnsupportedError("it is only a Git LFS pointer; fetch the file with `git lfs pull`") from None
+        raise

@@ -12,10 +12,20 @@ from functools import cached_property
 import numpy as np
 import xxhash
 
+from mocapstyle.errors import FormatError
+from mocapstyle.formats import limits
 from mocapstyle.motion.kinematics import local_to_world, parts_to_transforms
 from mocapstyle.motion.vectors import evenly
 
 SAMPLE_FRAMES = 24
+
+
+def check_positions(world: np.ndarray) -> np.ndarray:
+    """(..., 3): the positions in transforms (..., 3, 4). Sound scales can multiply into absurd ones down a chain."""
+    positions = np.ascontiguousarray(world[..., 3])
+    if not np.abs(positions).max() <= limits.MAX_POSITION:
+        raise FormatError("its joints are scaled or moved absurdly far")
+    return positions
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +36,8 @@ class Skeleton:
     parents: tuple[int, ...]  # -1 for a root
     offsets: np.ndarray  # (nodes, 3) at rest, in the parent's frame
     axes: np.ndarray | None = field(default=None, kw_only=True)  # (nodes, 3, 3) likewise; None if all are the identity
+    deforming: frozenset[int] = field(default=frozenset(), kw_only=True)  # the nodes that are known to move a mesh
+    roles: dict[str, int] = field(default_factory=dict, kw_only=True)  # canonical joint to node, if the file says so
 
     @cached_property
     def rig(self) -> str:
@@ -88,6 +100,10 @@ class Take(ABC):
         """(frames, nodes, 3, 4): the transforms of `nodes` (nodes,) relative to their parents, at the frame numbers
         `frames` (frames,)."""
 
+    def animates(self, nodes: list[int]) -> bool:
+        """Whether the take says anything about any of these nodes. In a scene, it may be another character's."""
+        return True
+
     def world_transforms(self, frames: np.ndarray, nodes: list[int]) -> np.ndarray:
         """(frames, nodes, 3, 4). `nodes` must be in order and include their ancestors: see `with_ancestors`."""
         places = {node: place for place, node in enumerate(nodes)}
@@ -104,6 +120,10 @@ class Take(ABC):
         calibration pose."""
         last = len(self.numbers) - 1
         return evenly(min(1, last), last, max(1, min(count, last)))
+
+    def sample_frames(self, count: int = SAMPLE_FRAMES) -> np.ndarray:
+        """Likewise, but frame numbers, and from the whole take whichever frames were selected."""
+        return evenly(0, self.frames - 1, min(count, self.frames))
 
 
 # Which frames a reader is to keep, once it knows the skeleton and the frame rate. The range may overrun the take.

@@ -7,6 +7,7 @@ from mocapstyle.errors import FormatError
 from mocapstyle.formats import limits
 
 BLOCK_BYTES = 4 * 2**20
+MAX_NAME_CHARACTERS = 500
 QUOTED_CHARACTERS = 20  # of a faulty word, in a message
 
 
@@ -30,6 +31,23 @@ def line_blocks(stream: BinaryIO) -> Iterator[bytes]:
             raise FormatError(f"a line is longer than the limit of {limits.MAX_LINE_BYTES >> 20} MB")
         yield block[:end]
         block = following
+
+
+def line_words(stream: BinaryIO) -> Iterator[tuple[int, list[str]]]:
+    """The number and the words of each line that has any. A comment starts with `#`."""
+    number = 0
+    for block in line_blocks(stream):
+        if b"\0" in block:
+            raise FormatError("the file is not plain text but binary or UTF-16")
+        for line in block.decode("utf-8-sig", errors="backslashreplace").split("\n")[:-1]:
+            number += 1
+            if words := line.partition("#")[0].split():
+                yield number, words
+
+
+def printable(name: str) -> str:
+    """A name from a file, made fit for one line of a terminal, a table or a BVH file."""
+    return "".join(each if each.isprintable() else " " for each in name[:MAX_NAME_CHARACTERS]).strip()
 
 
 def quoted(word: str) -> str:

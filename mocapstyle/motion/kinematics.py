@@ -47,6 +47,14 @@ def parts_to_transforms(axes: np.ndarray, positions: np.ndarray) -> np.ndarray:
     return np.concatenate([axes, positions[..., None]], axis=-1)
 
 
+def axes_to_rotations(axes: np.ndarray) -> np.ndarray:
+    """(..., 3, 3): the rotations nearest to `axes` (..., 3, 3), by polar decomposition. Scale and shear are dropped,
+    and mirrored axes are all reversed."""
+    left, _, right = np.linalg.svd(axes)
+    nearest = left @ right
+    return nearest * np.sign(np.linalg.det(nearest))[..., None, None]
+
+
 def transform_points(transforms: np.ndarray, points: np.ndarray) -> np.ndarray:
     """(..., 3): `points` (..., 3), given in the frames of `transforms` (..., 3, 4), as seen from outside them."""
     return np.einsum("...ij,...j->...i", transforms[..., :3], points) + transforms[..., 3]

@@ -15,6 +15,7 @@ from mocapstyle.motion.vectors import TINY, cross, dot, norm, unit
 _SWING_BONES = np.array([JOINT["left_hip"], *range(1, len(NAMES))])
 _TWIST_BONES = np.array([JOINT[{"pelvis": "spine", "neck": "left_shoulder"}.get(name, name)] for name in NAMES])
 _BLOCK_FRAMES = 64
+_MIN_ARC = 1e-6  # radians; over so short an arc, the spherical blend is the linear one
 _OPPOSITE_COSINE = -0.999999  # below it, two directions are opposite and the axis between them is arbitrary
 
 # Compiled code works on tuples, which stay in registers.
@@ -117,6 +118,26 @@ def quaternions_to_rotvecs(quaternions: np.ndarray) -> np.ndarray:
     sine = np.sqrt(x * x + y * y + z * z)
     scale = 2 * np.arctan2(sine, w) / (sine + TINY)
     return np.stack([x * scale, y * scale, z * scale], axis=-1)
+
+
+def quaternions_to_matrices(quaternions: np.ndarray) -> np.ndarray:
+    """(..., 4) to (..., 3, 3), which rotate column vectors."""
+    x, y, z, w = np.moveaxis(quaternions, -1, 0)
+    rows = [
+        [1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)],
+        [2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)],
+        [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)],
+    ]
+    return np.moveaxis(np.array(rows), (0, 1), (-2, -1))
+
+
+def slerp(start: np.ndarray, end: np.ndarray, share: np.ndarray) -> np.ndarray:
+    """(..., 4): `share` (...) of the shorter way from one quaternion to another, at an even pace (Shoemake, 1985)."""
+    cosine = dot(start, end)
+    arc = np.maximum(np.arccos(np.minimum(np.abs(cosine), 1)), _MIN_ARC)
+    start_weight = np.sin((1 - share) * arc)
+    end_weight = np.copysign(np.sin(share * arc), cosine)
+    return (start * start_weight[..., None] + end * end_weight[..., None]) / np.sin(arc)[..., None]
 
 
 def quaternions_to_euler(quaternions: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from mocapstyle.choices import Form
 from mocapstyle.errors import MocapError, NotHumanoidError
 from mocapstyle.export.rigs import motion_to_take
 from mocapstyle.formats.bvh.write import write_bvh
+from mocapstyle.formats.take import Take
 from mocapstyle.images.frames import PART, motion_to_frames
 from mocapstyle.loading import (
     VIDEO_RIG,
@@ -47,7 +48,7 @@ def _pace_notes(motion: Motion) -> list[str]:
     velocity = frames[:, PART["velocity"]]
     limb_speed = _root_mean_square(velocity)
     root_speed = np.median(norm(np.diff(motion.root, axis=0))) * FPS
-    hint = "if it does not play at life's pace, Frame Time is wrong: correct fps for this rig"
+    hint = "if it does not play at life's pace, its rate (Frame Time, in BVH) is wrong: correct fps for this rig"
     if limb_speed > MAX_LIMB_SPEED or root_speed > MAX_ROOT_SPEED:
         return [f"the motion is implausibly fast; {hint}"]
     reach = np.sqrt(frames[:, PART["pose"]].var(axis=0).sum())
@@ -75,21 +76,26 @@ def _inspect_video(context: Context, path: Path, plot: Path | None, save: Path |
     )
 
 
+def _unmapped(path: Path, take: Take, takes: list[Take], notes: list[str]) -> Inspection:
+    names = [each.name for each in takes if each.name]
+    return Inspection(str(path), take.frames, take.fps, take.skeleton.rig, False, None, {}, notes, [], take.name, names)
+
+
 def _inspect_animation(
     context: Context, path: Path, plot: Path | None, save: Path | None, take_name: str | None, number: int
 ) -> Inspection:
     file = AnimationFile(path, context.corrections())
-    take = choose_take(path, file.takes, take_name)
-    names = [each.name for each in file.takes if each.name]
-    unmapped = Inspection(str(path), take.frames, take.fps, file.rig, False, None, {}, [], [], take.name, names)
     try:
-        characters = file.characters(take)
+        takes = file.mapped.takes
     except NotHumanoidError as error:
         if plot:
             context.warn("there is no humanoid to plot")
+        take = choose_take(path, file.takes, take_name)
         listing = f"its joints are: {', '.join(filter(None, take.skeleton.names))}"
-        return replace(unmapped, notes=[str(error), *take.notes, listing])
-    check_character(path, list(characters), number)
+        return _unmapped(path, take, file.takes, [str(error), *take.notes, listing])
+    take = choose_take(path, takes, take_name)
+    characters = file.characters(take)
+    check_character(path, take, list(characters), number)
     chosen = characters[number]
     notes = [note for each in characters.values() for note in (*each.notes, *_pace_notes(each.motion))]
     if start := chosen.timing.to_source(0, 1)[0]:
@@ -106,12 +112,11 @@ def _inspect_animation(
         write_bvh(motion_to_take(chosen.motion), save)
     joints = [{name: take.skeleton.label(node) for name, node in each.joints.items()} for each in characters.values()]
     return replace(
-        unmapped,
+        _unmapped(path, take, takes, list(dict.fromkeys(notes))),
         fps=chosen.timing.fps,
         humanoid=True,
         up=chosen.up,
         joints=joints[0],
-        notes=list(dict.fromkeys(notes)),
         characters=joints,
     )
 

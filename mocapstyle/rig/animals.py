@@ -3,7 +3,7 @@
 import numpy as np
 
 from mocapstyle.motion.vectors import dot, unit
-from mocapstyle.rig.figures import Figure
+from mocapstyle.rig.figures import Figure, top_of
 from mocapstyle.rig.limbs import Pair
 from mocapstyle.rig.tree import Tree
 
@@ -21,6 +21,12 @@ NARROW_SHOULDERS_TO_HIPS = 1.2
 LONG_NECK_TO_TRUNK = 0.85
 HOCK_TO_SHIN = 0.6
 
+# More legs than four. Unlike a skirt or a cape, each is sharply bent between two long bones.
+MIN_EXTRA_LEGS = 3  # a person may have two wings
+EXTRA_BONE_TO_LEG = 0.25
+MIN_EXTRA_BEND = 30  # degrees
+
+MAX_ERECT_COSINE = -0.9  # between the trunk and the legs, in a person's rest pose
 QUADRUPED_TRAITS = 2  # that make an animal of a figure on all fours
 BIPED_TRAITS = 4  # and of any other
 
@@ -35,8 +41,8 @@ def _spare_branches(tree: Tree, pair: Pair, used: set[int]) -> list[int]:
     ]
 
 
-def _on_all_fours(posed: np.ndarray, figure: Figure) -> np.ndarray:
-    """(poses,) booleans, for positions (poses, nodes, 3)."""
+def _stance(posed: np.ndarray, figure: Figure) -> tuple[np.ndarray, np.ndarray]:
+    """The cosines (poses,) of the legs with the trunk and with the arms, for positions (poses, nodes, 3)."""
 
     def starts(pair: Pair) -> np.ndarray:
         return posed[:, pair.one.start] + posed[:, pair.other.start]
@@ -46,7 +52,29 @@ def _on_all_fours(posed: np.ndarray, figure: Figure) -> np.ndarray:
 
     trunk = unit(starts(figure.arms) - starts(figure.legs))
     legs = direction(figure.legs)
-    return (np.abs(dot(trunk, legs)) < MAX_TRUNK_LEG_COSINE) & (dot(legs, direction(figure.arms)) > MIN_ARM_LEG_COSINE)
+    return dot(trunk, legs), dot(legs, direction(figure.arms))
+
+
+def _on_all_fours(posed: np.ndarray, figure: Figure) -> np.ndarray:
+    with_trunk, with_arms = _stance(posed, figure)
+    return (np.abs(with_trunk) < MAX_TRUNK_LEG_COSINE) & (with_arms > MIN_ARM_LEG_COSINE)
+
+
+def _extra_legs(tree: Tree, figure: Figure, used: set[int]) -> int:
+    """Those on the figure's trunk, beside its own four limbs."""
+    trunk = {point for limb in figure.limbs for point in tree.lineage[limb.start][:-1]}
+    trunk -= set(tree.lineage[top_of(tree, figure)][:-2])
+    long = EXTRA_BONE_TO_LEG * figure.legs.length
+    knees = {
+        tree.parent[point]
+        for point, lineage in tree.lineage.items()
+        if len(lineage) > 2
+        and min(tree.length[point], tree.length[tree.parent[point]]) > long
+        and tree.bend[point] > MIN_EXTRA_BEND
+        and point not in used
+        and next((above for above in reversed(lineage) if above in used), None) in trunk
+    }
+    return sum(knees.isdisjoint(tree.lineage[knee][:-1]) for knee in knees)
 
 
 def why_not_human(tree: Tree, figure: Figure, head: int) -> str | None:
@@ -58,6 +86,8 @@ def why_not_human(tree: Tree, figure: Figure, head: int) -> str | None:
     beside_arms = _spare_branches(tree, arms, used)
     if len(beside_legs) >= 2 and len(beside_arms) >= 2 and arms.length > FINGER_TO_FINGER * legs.length:
         return "its limbs fan out in bunches, like fingers or an insect's legs"
+    if arms.length > FINGER_TO_FINGER * legs.length and _extra_legs(tree, figure, used) >= MIN_EXTRA_LEGS:
+        return "it has more legs than four, like an insect or a spider"
     trunk = tree.distance(legs.one.start, arms.one.start)
     foot = tree.length[tree.longest_child(legs.one.end)] if tree.children[legs.one.end] else 0.0
     traits = {
@@ -69,8 +99,12 @@ def why_not_human(tree: Tree, figure: Figure, head: int) -> str | None:
         "hocks": foot > HOCK_TO_SHIN * legs.one.lower,
     }
     found = [trait for trait, present in traits.items() if present]
-    if found and _on_all_fours(tree.posed, figure).mean() > QUADRUPED_SHARE:
-        if len(found) >= QUADRUPED_TRAITS or _on_all_fours(tree.skeleton.rest[None, ..., 3], figure)[0]:
+    if not found:
+        return None
+    rest = tree.skeleton.rest[None, ..., 3]
+    is_erect_at_rest = _stance(rest, figure)[0][0] < MAX_ERECT_COSINE
+    if not is_erect_at_rest and _on_all_fours(tree.posed, figure).mean() > QUADRUPED_SHARE:
+        if len(found) >= QUADRUPED_TRAITS or _on_all_fours(rest, figure)[0]:
             return f"its trunk lies square to its legs, and it has {' and '.join(found)}"
     elif len(found) >= BIPED_TRAITS:
         return f"it has {' and '.join(found)}"

@@ -2,21 +2,23 @@
 
 from dataclasses import dataclass
 
-from mocapstyle.errors import CorrectionError, NotHumanoidError
+from mocapstyle.errors import CorrectionError, NoFigureError, NotHumanoidError
+from mocapstyle.formats.take import Skeleton
 from mocapstyle.motion.skeleton import NAMES
 from mocapstyle.motion.vectors import dot
 from mocapstyle.rig.animals import why_not_human
+from mocapstyle.rig.corrections import FILE_NAME
 from mocapstyle.rig.extremities import find_crown, find_head_chain, find_knuckle, find_toe
-from mocapstyle.rig.figures import Figure, find_figures, top_of
+from mocapstyle.rig.figures import ARM, LEG, Figure, find_figures, is_misnamed, top_of
+from mocapstyle.rig.hints import suggests
 from mocapstyle.rig.limbs import Limb, pair_up
 from mocapstyle.rig.sides import left_first
 from mocapstyle.rig.tree import Tree
 
 SIDES = ("left", "right")
-ARM = ("shoulder", "elbow", "wrist")
-LEG = ("hip", "knee", "ankle")
 LIMB_JOINTS = tuple(f"{side}_{joint}" for side in SIDES for joint in ARM + LEG)
 
+DOUBTFUL_COST = 10.0  # of a figure; people cost less than 5, and most cartoons about 6
 MIN_JOINTS = 10  # with End Sites for the wrists and ankles
 MIN_SPINE_STEP = 0.03  # of the trunk's length
 MAX_NECKLESS_HEAD = 0.5  # of the trunk's length: a lone joint so near above the chest is a head with no neck
@@ -30,9 +32,19 @@ class Body:
     notes: tuple[str, ...]
 
 
-def find_bodies(tree: Tree, corrected: dict[str, str]) -> list[Body]:
-    """Each character on the rig. `corrected` maps canonical names to names in the file, and has the last word."""
-    fixed = {joint: _point_named(tree, name) for joint, name in corrected.items()}
+def nodes_named(skeleton: Skeleton, corrected: dict[str, str]) -> dict[str, int]:
+    """Canonical names to nodes, from canonical names to names in the file."""
+    labels = [skeleton.label(node) for node in range(len(skeleton.names))] if corrected else []
+    if unknown := [name for name in corrected.values() if name not in labels]:
+        raise CorrectionError(
+            f"the correction for rig {skeleton.rig} names {unknown[0]!r}, which is not a joint of this file"
+        )
+    return {joint: labels.index(name) for joint, name in corrected.items()}
+
+
+def find_bodies(tree: Tree, given: dict[str, int]) -> list[Body]:
+    """Each character on the rig. `given` maps canonical names to nodes, and has the last word."""
+    fixed = {joint: tree.point[node] for joint, node in given.items()}
     if all(joint in fixed for joint in LIMB_JOINTS):
         return [_complete(tree, _given_figure(tree, fixed), fixed, ())]
     bodies = []
@@ -52,27 +64,33 @@ def _figure_to_body(tree: Tree, figure: Figure, fixed: dict[str, int]) -> Body:
     top = top_of(tree, figure)
     if own := {joint: point for joint, point in fixed.items() if top in tree.lineage[point]}:
         return _complete(tree, _given_figure(tree, _limb_joints(figure) | own), own, notes)
+    if figure.cost > DOUBTFUL_COST:
+        notes += ("its proportions are far from a person's; check the mapping with inspect --plot",)
     body = _complete(tree, figure, {}, notes)
     if reason := why_not_human(tree, figure, body.joints["head"]):
         raise NotHumanoidError(reason)
+    if reason := _why_names_disagree(tree, figure, body.joints["head"]):
+        raise NotHumanoidError(f"its shape and its names disagree, as {reason}; name its joints in {FILE_NAME}")
     return body
 
 
-def _no_figure(tree: Tree) -> NotHumanoidError:
+def _why_names_disagree(tree: Tree, figure: Figure, head: int) -> str | None:
+    names = tree.skeleton.names
+    if is_misnamed(tree, figure.legs, LEG, ARM):
+        return f"{names[figure.legs.one.middle]!r} would be a knee"
+    if is_misnamed(tree, figure.arms, ARM, LEG):
+        return f"{names[figure.arms.one.middle]!r} would be an elbow"
+    if suggests(tree.words[head], *ARM[1:], *LEG) and not suggests(tree.words[head], "head"):
+        return f"{names[head]!r} would be the head"
+    return None
+
+
+def _no_figure(tree: Tree) -> NoFigureError:
     count = sum(map(bool, tree.skeleton.names))
     if count < MIN_JOINTS:
         plural = "s" if count > 1 else ""
-        return NotHumanoidError(f"it has only {count} joint{plural}, too few for two arms, two legs and a head")
-    return NotHumanoidError(f"its {count} joints do not form two legs, two arms and a head on one trunk")
-
-
-def _point_named(tree: Tree, name: str) -> int:
-    for node in range(len(tree.point)):
-        if tree.skeleton.label(node) == name:
-            return tree.point[node]
-    raise CorrectionError(
-        f"the correction for rig {tree.skeleton.rig} names {name!r}, which is not a joint of this file"
-    )
+        return NoFigureError(f"it has only {count} joint{plural}, too few for two arms, two legs and a head")
+    return NoFigureError(f"its {count} joints do not form two legs, two arms and a head on one trunk")
 
 
 def _limb_joints(figure: Figure) -> dict[str, int]:
@@ -118,6 +136,8 @@ def _trunk(tree: Tree, pelvis: int, neck: int) -> list[int]:
 def _neck(tree: Tree, figure: Figure, chain: list[int]) -> int:
     """Where the neck starts, given the points that lead from the chest to the head."""
     chest = figure.arms.junction
+    if chest == figure.legs.junction:
+        return chain[0]
     if len(chain) == 1:
         is_near = tree.distance(chest, chain[0]) < MAX_NECKLESS_HEAD * tree.distance(chest, figure.legs.junction)
         return chest if is_near else chain[0]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mocapstyle.formats.take import Take
+from mocapstyle.formats.take import Take, check_positions
 from mocapstyle.motion.kinematics import transform_points
 from mocapstyle.motion.resample import sample
 from mocapstyle.motion.skeleton import JOINT, LEG_LENGTH, NAMES, PARENTS, joints
@@ -13,9 +13,10 @@ from mocapstyle.motion.timing import FPS, Timing
 from mocapstyle.motion.vectors import angle, cross, dot, median, norm, unit
 from mocapstyle.rig.body import SIDES, Body
 from mocapstyle.rig.tree import Tree
-from mocapstyle.rig.up import leg_length, upright_matrix
+from mocapstyle.rig.up import leg_length, upright_matrix, usual_leg_length
 
 CHUNK_FRAMES = 1024  # posed at once
+MIN_SIZE_SHARE = 0.5  # of the rig's usual size, below which a take's own is not believed
 FRAME_TOLERANCE = 1e-6
 
 # A bone of the spine counts less as it strays from the others, over this range of degrees.
@@ -71,6 +72,10 @@ def _spine_terms(posed: np.ndarray, trunk: list[int]) -> list[Term]:
 def _terms(tree: Tree, body: Body, posed: np.ndarray) -> list[Term]:
     at = body.joints
     terms = _spine_terms(posed, body.trunk)
+    if tree.junction(at["left_shoulder"], at["right_shoulder"]) == at["pelvis"]:
+        # The root lies in the middle of the trunk, whose lower half therefore starts between the hips.
+        terms = [term._replace(joint="neck") for term in terms]
+        terms += [Term("spine", at[f"{side}_hip"], at["pelvis"]) for side in SIDES]
     terms += [Term("head", start, end) for start, end in pairwise(tree.path(at["neck"], at["head"]))]
     if at["neck"] == at["head"]:
         terms.append(Term("head", at["head"], at.get("crown")))
@@ -110,12 +115,19 @@ def pose_body(take: Take, tree: Tree, body: Body, posed: np.ndarray, up: str) ->
     for first in range(0, len(take.numbers), CHUNK_FRAMES):
         chunk = slice(first, first + CHUNK_FRAMES)
         world = take.world_transforms(take.numbers[chunk], nodes)
-        positions = np.ascontiguousarray(world[..., 3])
+        positions = check_positions(world)
         tip_positions = transform_points(world.take(starts[len(ends) :], axis=1), tips)
         vectors[chunk] = np.hstack([positions.take(ends, axis=1), tip_positions]) - positions.take(starts, axis=1)
         root[chunk] = (positions[:, place[hips[0]]] + positions[:, place[hips[1]]]) / 2
     directions = unit(weights @ unit(vectors))
-    root *= LEG_LENGTH / leg_length(posed, body)
+    # A character that spawns or vanishes has no size for part of its take, and so no directions either.
+    sized = np.flatnonzero(directions[:, JOINT["left_knee"]].any(axis=1))
+    if 0 < len(sized) < len(directions):
+        directions = directions[sized[np.minimum(sized.searchsorted(np.arange(len(directions))), len(sized) - 1)]]
+    size = leg_length(posed, body)
+    if size < MIN_SIZE_SHARE * (usual_size := usual_leg_length(tree, body)):
+        size = usual_size
+    root *= LEG_LENGTH / size
     if up != "+Y":
         to_y_up = upright_matrix(up).T
         directions = directions @ to_y_up.astype(np.float32)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mocapstyle.motion.vectors import dot, unit
-from mocapstyle.rig.figures import Figure
+from mocapstyle.rig.figures import Figure, neck_branches
 from mocapstyle.rig.hints import suggests
 from mocapstyle.rig.limbs import Limb
 from mocapstyle.rig.tree import Tree
@@ -57,17 +57,6 @@ def find_crown(tree: Tree, head: int) -> int | None:
     return upward[0] if len(upward) == 1 else None
 
 
-def _neck_branches(tree: Tree, figure: Figure) -> list[int]:
-    """The first points of the chains that could be the neck. It may leave the spine a joint away from the shoulders."""
-    chest = figure.arms.junction
-    limbs = {point for limb in figure.limbs for point in tree.lineage[limb.start]}
-    near = {chest, *tree.path(chest, figure.legs.junction)[:2]}
-    near |= {point for arm in figure.arms.limbs for point in tree.path(chest, arm.start)[:-1]}
-    return [
-        child for point in sorted(near) for child in tree.children[point] if child not in limbs and tree.rigid[child]
-    ]
-
-
 def _most_upright(tree: Tree, figure: Figure, branches: list[int]) -> int:
     """The branch that reaches highest along the trunk, and least to either side."""
     legs = figure.legs
@@ -93,7 +82,7 @@ def _is_skull_top(tree: Tree, point: int, below: int) -> bool:
 
 def find_head_chain(tree: Tree, figure: Figure) -> list[int]:
     """The points from the one after the shoulders' junction to the head. Empty if there is no head."""
-    branches = _neck_branches(tree, figure)
+    branches = neck_branches(tree, figure.legs, figure.arms)
     if not branches:
         return []
     chain = [_most_upright(tree, figure, branches) if len(branches) > 1 else branches[0]]

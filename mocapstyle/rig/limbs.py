@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
 
+from mocapstyle.rig.hints import suggests
 from mocapstyle.rig.tree import Tree
 
 
@@ -34,11 +35,13 @@ INNER_JOINT_COST = 0.1
 MAX_FORK_COST = 3  # a branch that leaves the inside of a segment costs 1
 
 LOWER_TO_UPPER = LogNormal(0.92, 0.28)
+MAX_PROPORTION_COST = 3.0  # cartoons take liberties
 MIN_LOWER_TO_UPPER = 0.35
-MAX_LOWER_TO_UPPER = 2.2
+MAX_LOWER_TO_UPPER = 2.8
 END_SITE_COST = 3.0  # for a wrist or ankle that is no joint
 STRAIGHT_END_COST = 1.0
 STRAIGHT_MIDDLE_COST = 0.5
+PAST_HINGE_COST = 2.0  # for a middle joint whose parent is named as the knee or elbow
 MIN_HINGE_SWING = 3  # degrees
 STIFF_HINGE_COST = 0.5
 MAX_EXTREMITY = 0.45  # a hand or foot is shorter than this share of its limb
@@ -46,6 +49,7 @@ LONG_EXTREMITY_COST = 8.0  # for each limb's length beyond that
 MAX_EXTREMITY_COST = 4.0
 FINGER_BONES = 3
 THUMB_COST = 1.0  # for an end that has a deeper sibling, as a thumb has in the hand
+NAMED_THUMB_COST = 3.0
 
 SYMMETRY = LogNormal(1.0, 0.25)
 STEM_PADDING = 0.05  # of a limb's length, added to the stems from the junction so that two tiny ones compare as equal
@@ -126,6 +130,8 @@ def _joints_cost(tree: Tree, middle: int, end: int, length: float) -> float:
     extremity = min(tree.length[each] + tree.reach[each] for each in below) if len(below) > 2 else tree.reach[end]
     cost += min(MAX_EXTREMITY_COST, LONG_EXTREMITY_COST * max(0.0, extremity / length - MAX_EXTREMITY))
     cost += THUMB_COST * (tree.depth[end] + 1 < min(tree.depth[tree.parent[end]], FINGER_BONES))
+    cost += NAMED_THUMB_COST * suggests(tree.skeleton.names[end].lower(), "thumb")
+    cost += PAST_HINGE_COST * suggests(tree.words[tree.parent[middle]], "knee", "elbow")
     after_middle = tree.lineage[end][len(tree.lineage[middle])]
     return cost + STIFF_HINGE_COST * (tree.swing[after_middle] < MIN_HINGE_SWING)
 
@@ -144,7 +150,7 @@ def find_limbs(tree: Tree, points: list[int], max_cost: float) -> list[Limb]:
                 cost = upper_cost + lower_cost + END_SITE_COST * tree.is_end(end)
                 # Each term is worked out only if the limb still has a chance.
                 if cost < max_cost:
-                    cost += LOWER_TO_UPPER.cost(lower / upper)
+                    cost += min(LOWER_TO_UPPER.cost(lower / upper), MAX_PROPORTION_COST)
                 if cost < max_cost:
                     cost += _joints_cost(tree, middle, end, upper + lower)
                 if cost < max_cost:

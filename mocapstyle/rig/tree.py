@@ -5,14 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mocapstyle.formats.take import Skeleton, Take
+from mocapstyle.formats.take import SAMPLE_FRAMES, Skeleton, Take, check_positions
 from mocapstyle.motion.kinematics import local_to_world
 from mocapstyle.motion.vectors import TINY, angle, norm, unit
+from mocapstyle.rig.hints import is_tip
 
 MAX_STRETCH = 0.3  # of its length, by which a bone may vary and still be rigid
 OUTLIER_SHARE = 1 / 8  # of the sampled lengths, at either end, that do not count towards that
 COINCIDENT_SHARE = 0.02  # of a longish bone: a node nearer than this to its parent sits on it
 LONGISH_QUANTILE = 0.75
+MAX_DISTORTION = 0.1  # of the lengths of most bones, in a typical pose
+MIN_SIZE_SHARE = 0.8
 MIN_TURN = math.radians(0.5)  # a joint that turns less never turns
 
 
@@ -23,40 +26,74 @@ class Samples(NamedTuple):
     posed: np.ndarray  # (samples, nodes, 3) positions in the world
 
 
-def sample_poses(take: Take) -> Samples:
+def sample_poses(take: Take, count: int = SAMPLE_FRAMES) -> Samples:
     parents = np.array(take.skeleton.parents)
-    local = take.local_transforms(take.numbers[take.sample_rows()], np.arange(len(parents)))
-    return Samples(local, np.ascontiguousarray(local_to_world(local, parents)[..., 3]))
+    local = take.local_transforms(take.numbers[take.sample_rows(count)], np.arange(len(parents)))
+    return Samples(local, check_positions(local_to_world(local, parents)))
+
+
+def _parents_first(parents: list[int]) -> list[int]:
+    """The nodes in their own order, except that one whose parent comes later waits for it."""
+    order: list[int] = []
+    placed = {-1}
+    waiting = list(range(len(parents)))
+    while waiting:
+        for node in waiting:
+            if parents[node] in placed:
+                order.append(node)
+                placed.add(node)
+        waiting = [node for node in waiting if node not in placed]
+    return order
+
+
+def _at_full_size(lengths: np.ndarray) -> np.ndarray:
+    """(samples,) booleans. A character that spawns or vanishes is scaled down in some poses."""
+    sizes = np.sort(lengths, axis=1)[:, int(LONGISH_QUANTILE * lengths.shape[1])]
+    return sizes >= MIN_SIZE_SHARE * np.sort(sizes)[int(LONGISH_QUANTILE * len(sizes))]
+
+
+def _typical_sample(lengths: np.ndarray, usual: np.ndarray) -> int:
+    """The middle one, unless the figure is squashed or in pieces there. `lengths` (samples, nodes) are of its bones."""
+    middle = len(lengths) // 2
+    distortions = np.sort(np.abs(lengths - usual) / (usual + TINY), axis=1)[:, int(LONGISH_QUANTILE * len(usual))]
+    return middle if distortions[middle] < MAX_DISTORTION else int(distortions.argmin())
 
 
 class Tree:
     """Nodes that sit on their parent are merged into it; the rest are *points*, known by their node numbers.
 
-    A point's *bone* is the one that ends at it. Lengths are in the file's unit, and angles in degrees.
+    A point's *bone* is the one that ends at it. Lengths are in the file's unit, and angles in degrees. `new_parents`
+    moves some nodes to other parents than they have in the file.
     """
 
-    def __init__(self, skeleton: Skeleton, samples: Samples) -> None:
+    def __init__(self, skeleton: Skeleton, samples: Samples, new_parents: dict[int, int] | None = None) -> None:
         self.skeleton = skeleton
+        parents = np.array(skeleton.parents)
+        for node, parent in (new_parents or {}).items():
+            parents[node] = parent
+        above = np.where(parents < 0, np.arange(len(parents)), parents)
+        bones = samples.posed - samples.posed[:, above]
+        lengths = norm(bones)
+        if not (sized := _at_full_size(lengths)).all():
+            samples = Samples(*(part[sized] for part in samples))
+            bones = bones[sized]
+            lengths = lengths[sized]
         self.samples = samples
         self.posed = samples.posed
-        parents = np.array(skeleton.parents)
-        above = np.where(parents < 0, np.arange(len(parents)), parents)
-        bones = self.posed - self.posed[:, above]
-        lengths = norm(bones)
         self.directions = bones / (lengths[..., None] + TINY)  # (samples, nodes, 3)
 
-        lengths.sort(axis=0)
-        length = lengths[len(lengths) // 2]
-        outliers = int(OUTLIER_SHARE * len(lengths))
+        ordered = np.sort(lengths, axis=0)
+        length = ordered[len(ordered) // 2]
+        outliers = int(OUTLIER_SHARE * len(ordered))
         self.length: list[float] = length.tolist()
-        self.rigid: list[bool] = (lengths[-1 - outliers] - lengths[outliers] <= MAX_STRETCH * length).tolist()
+        self.rigid: list[bool] = (ordered[-1 - outliers] - ordered[outliers] <= MAX_STRETCH * length).tolist()
 
-        self.point: list[int] = []  # for each node, the point that it belongs to
+        self.point = list(range(len(parents)))  # for each node, the point that it belongs to
         self.parent: dict[int, int] = {}
         self.children: dict[int, list[int]] = {}
         self.lineage: dict[int, tuple[int, ...]] = {}  # from the root down to the point itself
         self.words: dict[int, str] = {}  # the names merged into each point, in lower case
-        self._merge(COINCIDENT_SHARE * sorted(self.length)[int(LONGISH_QUANTILE * len(length))])
+        self._merge(parents.tolist(), COINCIDENT_SHARE * sorted(self.length)[int(LONGISH_QUANTILE * len(length))])
 
         self.reach = dict.fromkeys(self.parent, 0.0)  # the longest run of bones below each point
         self.depth = dict.fromkeys(self.parent, 0)  # and the most bones in a run
@@ -68,17 +105,17 @@ class Tree:
         bends = np.degrees(angle(self.directions, self.directions[:, np.array(self.point)[above]]))
         self.bend: list[float] = bends.mean(axis=0).tolist()  # between each point's bone and the one before it
         self.swing: list[float] = np.ptp(bends, axis=0).tolist()  # the range of that bend
-        self._typical = self.posed[len(self.posed) // 2].tolist()
+        self._typical = self.posed[_typical_sample(lengths, length)].tolist()
 
-    def _merge(self, tolerance: float) -> None:
-        for node, parent in enumerate(self.skeleton.parents):
+    def _merge(self, parents: list[int], tolerance: float) -> None:
+        for node in _parents_first(parents):
+            parent = parents[node]
             upper = self.point[parent] if parent >= 0 else -1
             name = self.skeleton.names[node].lower()
             if upper >= 0 and self.length[node] <= tolerance:
-                self.point.append(upper)
+                self.point[node] = upper
                 self.words[upper] += " " + name
                 continue
-            self.point.append(node)
             self.parent[node] = upper
             self.children[node] = []
             self.words[node] = name
@@ -99,7 +136,9 @@ class Tree:
         return bool(np.ptp(self.samples.local[:, point, :, :3], axis=0).max() > MIN_TURN)
 
     def is_end(self, point: int) -> bool:
-        return not self.skeleton.names[point]
+        """Whether it is no joint, but only marks the end of a bone."""
+        name = self.skeleton.names[point]
+        return not name or (is_tip(name) and all(map(self.is_end, self.children[point])))
 
     def junction(self, a: int, b: int) -> int:
         """The lowest point above both, or -1."""

@@ -1,10 +1,14 @@
 """Which way is up on a rig. Each clue scores all six axes, and heights are in lengths of a leg."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 
 from mocapstyle.motion.vectors import median, norm, unit
-from mocapstyle.rig.body import LEG, SIDES, Body
+from mocapstyle.rig.body import SIDES, Body
 from mocapstyle.rig.corrections import AXES
+from mocapstyle.rig.figures import LEG
 from mocapstyle.rig.tree import Tree
 
 VECTORS = np.concatenate([np.eye(3), -np.eye(3)])  # of the AXES
@@ -15,18 +19,27 @@ FOOT_HEIGHT = 0.05
 FOOT_HEIGHT_SPREAD = 0.12
 GROUNDED_SHARES = (0.4, 0.9)  # of the poses: from no evidence of a floor to full evidence
 MIN_PELVIS_HEIGHT = 0.04
-MAX_LYING_PELVIS_HEIGHT = 0.3
-MAX_LYING_GAP = 0.15  # between the lowest joint and zero
 MAX_CENTRED_PELVIS_HEIGHT = 0.25
-MIN_STANDING_HEIGHT = 1.2  # from the ankles to the neck
 MAX_DRIFT = 0.5
 
 UPRIGHT_WEIGHT = 0.6
 SUPPORTED_WEIGHT = 0.6  # more, for a figure that is upright on something
 FLOOR_WEIGHT = 0.7
-REST_WEIGHT = 0.5
-LYING_WEIGHT = 0.7  # more for the rest pose, when the take is spent lying on its floor
 CLEAR_MARGIN = 0.2
+
+MIN_STANDING_HEIGHT = 1.2  # from the ankles to the neck, at rest
+STANDING_PELVIS_HEIGHT = 1.1
+MAX_FLOOR_GAP = 0.2  # between the lowest joint and a floor on which the figure lies, sits or crawls
+MIN_FLOOR_SHARE = 0.7  # of the poses
+MIN_FLOOR_EVIDENCE = 0.5
+MIN_TRAVEL_DRIFT = 0.25  # the lowest joint wanders so much along an axis that the figure travels along
+MAX_LEVEL_DRIFT = 0.12  # and so little along the one that is up
+
+
+class Verdict(NamedTuple):
+    axis: str
+    is_clear: bool
+    stands_on_floor: bool = False
 
 
 def leg_length(posed: np.ndarray, body: Body) -> float:
@@ -35,17 +48,37 @@ def leg_length(posed: np.ndarray, body: Body) -> float:
     return float(median(norm(legs[:, :, 1:] - legs[:, :, :-1]).sum(axis=(1, 2)))) / len(SIDES)
 
 
+def usual_leg_length(tree: Tree, body: Body) -> float:
+    """The same in the rig's typical pose, in which it is never zero."""
+    legs = [[body.joints[f"{side}_{joint}"] for joint in LEG] for side in SIDES]
+    return sum(tree.distance(hip, knee) + tree.distance(knee, ankle) for hip, knee, ankle in legs) / len(SIDES)
+
+
 def body_axis(posed: np.ndarray, body: Body) -> np.ndarray:
     """(..., 3): from between the ankles to the neck, for positions (..., nodes, 3)."""
     ankles = posed[..., body.joints["left_ankle"], :] + posed[..., body.joints["right_ankle"], :]
     return posed[..., body.joints["neck"], :] - ankles / 2
 
 
-def find_up(tree: Tree, body: Body) -> tuple[str, bool]:
-    """The up axis, and whether it is clear. Standing is only one clue, as a whole take may be spent lying down."""
-    size = leg_length(tree.posed, body)
-    heights = tree.posed[:, list(body.joints.values())] @ VECTORS.T / size  # (samples, joints, axes)
-    pelvis = heights[:, 0]
+def _rest_axis(tree: Tree, body: Body) -> int | None:
+    """The axis along which the rest pose stands, if it is a standing pose at all."""
+    rest = tree.skeleton.rest[..., 3]
+    heights = body_axis(rest, body) @ VECTORS.T
+    return int(heights.argmax()) if heights.max() > MIN_STANDING_HEIGHT * leg_length(rest[None], body) > 0 else None
+
+
+def _rests_on_floor(pelvis: np.ndarray, lowest: np.ndarray) -> bool:
+    """For heights (samples,) along one axis. Exporters put either the floor or the standing pelvis at zero."""
+    on_zero = (np.abs(lowest) < MAX_FLOOR_GAP) & (pelvis > MIN_PELVIS_HEIGHT)
+    below_zero = np.abs(lowest + STANDING_PELVIS_HEIGHT) < MAX_FLOOR_GAP
+    return max(on_zero.mean(), below_zero.mean()) > MIN_FLOOR_SHARE
+
+
+def infer_up(tree: Tree, body: Body) -> Verdict:
+    """A rig whose rest pose stands was nearly always exported with that axis up, however it lies, swims or flies.
+    Only a floor overrules that. With no such rest pose, the way that the figure mostly stands must do."""
+    heights = tree.posed[:, list(body.joints.values())] @ (VECTORS.T / usual_leg_length(tree, body))
+    pelvis = heights[:, 0]  # (samples, axes)
     lowest = heights.min(axis=1)
 
     standing = unit(body_axis(tree.posed, body)) @ VECTORS.T
@@ -53,19 +86,41 @@ def find_up(tree: Tree, body: Body) -> tuple[str, bool]:
     misses = ((lowest - FOOT_HEIGHT) / FOOT_HEIGHT_SPREAD) ** 2
     grounded = np.exp(-(misses**2)) * (pelvis > MIN_PELVIS_HEIGHT)
     on_floor = np.interp(grounded.mean(axis=0), GROUNDED_SHARES, (0, 1))
-    # Exporters put either the floor or the pelvis at zero; a figure "standing" elsewhere may well be swimming.
     supported = np.maximum(on_floor, np.abs(pelvis).max(axis=0) < MAX_CENTRED_PELVIS_HEIGHT)
-    # A rig whose rest pose stands was mostly exported with that axis up.
-    stands_at_rest = body_axis(tree.skeleton.rest[..., 3], body) @ VECTORS.T > MIN_STANDING_HEIGHT * size
-    is_low = (pelvis > MIN_PELVIS_HEIGHT) & (pelvis < MAX_LYING_PELVIS_HEIGHT)
-    lying = (is_low & (np.abs(lowest) < MAX_LYING_GAP)).mean(axis=0)
-
-    scores = PRIOR - np.minimum(lowest.std(axis=0), MAX_DRIFT)
-    scores += upright * (UPRIGHT_WEIGHT + SUPPORTED_WEIGHT * supported)
-    scores += FLOOR_WEIGHT * np.maximum(on_floor, lying * stands_at_rest)
-    scores += stands_at_rest * (REST_WEIGHT + LYING_WEIGHT * lying)
+    drift = lowest.std(axis=0)
+    scores = PRIOR + upright * (UPRIGHT_WEIGHT + SUPPORTED_WEIGHT * supported)
+    scores += FLOOR_WEIGHT * on_floor - np.minimum(drift, MAX_DRIFT)
     second, best = np.argsort(scores)[-2:]
-    return AXES[best], scores[best] - scores[second] > CLEAR_MARGIN
+    has_floor = on_floor[best] > MIN_FLOOR_EVIDENCE
+    by_poses = Verdict(AXES[best], scores[best] - scores[second] > CLEAR_MARGIN, has_floor and upright.argmax() == best)
+
+    at_rest = _rest_axis(tree, body)
+    if at_rest is None:
+        is_usual = upright.argmax() == best == PRIOR.argmax()
+        is_supported = has_floor or _rests_on_floor(pelvis[:, best], lowest[:, best])
+        return by_poses._replace(is_clear=by_poses.is_clear and (is_usual or is_supported))
+    if at_rest == best:
+        return by_poses._replace(is_clear=True)
+    if _rests_on_floor(pelvis[:, at_rest], lowest[:, at_rest]) and drift[at_rest] < MAX_LEVEL_DRIFT:
+        return Verdict(AXES[at_rest], True)
+    travels_level = drift[best] < MAX_LEVEL_DRIFT < MIN_TRAVEL_DRIFT < drift[at_rest]
+    return by_poses if has_floor or travels_level else Verdict(AXES[at_rest], False)
+
+
+def choose_up(
+    tree: Tree, body: Body, declared: str | None, ask_neighbours: Callable[[], str | None]
+) -> tuple[str, tuple[str, ...]]:
+    """The up axis, and notes on any doubt."""
+    inferred = infer_up(tree, body)
+    if declared:
+        is_sure = inferred.stands_on_floor and _rest_axis(tree, body) == AXES.index(inferred.axis)
+        doubt = f"the file says that {declared} is up, but the figure stands along {inferred.axis}; if so, correct up"
+        return declared, (doubt,) if is_sure and inferred.axis != declared else ()
+    if inferred.is_clear:
+        return inferred.axis, ()
+    if agreed := ask_neighbours():
+        return agreed, (f"the up axis is taken to be {agreed}, as in the other clips of this rig in its folder",)
+    return inferred.axis, (f"the up axis is probably {inferred.axis}; check it with inspect --plot",)
 
 
 def upright_matrix(axis: str) -> np.ndarray:

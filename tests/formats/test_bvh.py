@@ -3,7 +3,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
@@ -15,7 +15,6 @@ from mocapstyle.formats.bvh.take import BvhSkeleton, BvhTake
 from mocapstyle.formats.bvh.write import take_to_text
 from mocapstyle.formats.take import every_frame
 from mocapstyle.rig.characters import frames_to_resample
-from tests.fuzz_reader import SEEDS, read_anything
 from tests.takes import parse, reordered, save, with_position_channels
 
 TINY = """HIERARCHY
@@ -126,9 +125,8 @@ def test_frame_rate(written, fps):
     "row",
     [
         "0 0 0 90",
-        "0 0 0 nan 0 0 0 0 0",
         "0 0 0 1e33 0 0 0 0 0",
-        "0 0 0 1.#QNAN 0 0 0 0 0",
+        "0 0 0 none 0 0 0 0 0",
         "0 0 0 1.2.3 0 0 0 0 0",
         "0 " * 10,
     ],
@@ -137,6 +135,21 @@ def test_a_damaged_row_costs_only_itself(row):
     take = parse(TINY.replace("0 0 0 90 90 0 0 0 0", row))
     assert (take.frames, take.numbers.tolist()) == (3, [0, 2])
     assert take.notes[0].startswith("line 20:")
+
+
+@pytest.mark.parametrize("word", ["nan", "NaN", "-nan(ind)", "1.#QNAN", "-1.#IND00", "inf"])
+def test_values_that_are_nan_are_bridged_and_the_rest_of_their_row_is_kept(word):
+    take = parse(TINY.replace("0 0 0 90 90 0 0 0 0", f"{word} 7 0 0 0 0 {word} {word} 55"))
+    assert take.values[1, :6].tolist() == [0.75, 7, 0, 0, 0, 0]
+    halfway = Rotation.from_euler("XYZ", [90, 0, 90], degrees=True) ** 0.5
+    assert take.values[1, 6:] == pytest.approx(halfway.as_euler("XYZ", degrees=True), abs=1e-4)
+    assert take.notes == ("3 of its 9 channels hold nan, first in frame 1; those values were bridged",)
+
+
+def test_a_channel_that_is_always_nan_is_zero_and_a_file_of_nan_is_refused():
+    assert parse(re.sub(r"(?m)^[-\d]\S*", "nan", TINY)).values[:, 0].tolist() == [0, 0, 0]
+    with pytest.raises(FormatError, match="most of its values are nan"):
+        parse(TINY.partition("1.5")[0] + "nan " * 9)
 
 
 def test_a_cut_off_last_row_is_left_out():
@@ -226,22 +239,3 @@ def test_writing_and_reading_keep_the_poses(rig, orders):
 def test_position_channels_below_the_root(values):
     take = make_take(seconds=0.5)
     assert with_position_channels(take, values).positions() == pytest.approx(take.positions(), abs=1e-3)
-
-
-@settings(max_examples=1500)
-@given(
-    st.sampled_from(SEEDS),
-    st.lists(
-        st.tuples(
-            st.floats(0, 1),
-            st.integers(0, 60),
-            st.binary(max_size=4) | st.sampled_from([b"}", b"{", b"1e9 ", b"\nROOT x\n", b" 0 0 0\n", b"-"]),
-        ),
-        max_size=4,
-    ),
-)
-def test_any_bytes_give_a_take_or_our_own_error(data, edits):
-    for place, length, new in edits:
-        at = int(place * len(data))
-        data = data[:at] + new + data[at + length :]
-    assert read_anything(data) in ("motion", "refused")

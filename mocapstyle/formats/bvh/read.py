@@ -9,6 +9,7 @@ import numpy as np
 
 from mocapstyle.errors import FormatError
 from mocapstyle.formats import limits
+from mocapstyle.formats.bvh.bridge import bridge_gaps
 from mocapstyle.formats.bvh.header import Header, parse_header
 from mocapstyle.formats.bvh.scan import NOT_A_NUMBER, Scanned, scan_rows
 from mocapstyle.formats.bvh.take import BvhTake
@@ -16,6 +17,7 @@ from mocapstyle.formats.take import Selection, every_frame
 from mocapstyle.formats.text import line_blocks
 
 MAX_DAMAGED_SHARE = 0.1
+MAX_UNKNOWN_SHARE = 0.5
 TOLERATED_ROWS = 5  # may be damaged even in a short take, unless they are half of it
 HOPELESS_ROWS = 5000  # once so many are damaged, and they are half of those read, the rest is not read
 _COMMA_BETWEEN_VALUES = re.compile(rb",[^\s,;]*,|,[ \t]")
@@ -105,6 +107,16 @@ class _Rows:
     def _too_damaged(self) -> FormatError:
         return FormatError(f"{self.first_fault} ({self.damaged} of {self.frames} rows are damaged)")
 
+    def _bridge(self, values: np.ndarray, numbers: np.ndarray) -> str:
+        """Changes `values`, and returns a note."""
+        unknown = np.isnan(values)
+        if unknown.mean() > MAX_UNKNOWN_SHARE:
+            raise FormatError("most of its values are nan")
+        bridge_gaps(self.header.skeleton, values, numbers)
+        first = numbers[unknown.any(axis=1).argmax()]
+        channels = f"{np.count_nonzero(unknown.any(axis=0))} of its {self.channels} channels"
+        return f"{channels} hold nan, first in frame {first}; those values were bridged"
+
     def to_take(self) -> BvhTake:
         if self.frames == 0:
             raise FormatError("the file has no frames: it holds a skeleton only")
@@ -118,11 +130,15 @@ class _Rows:
             notes.append(f"every row ends in {padding} zeros that belong to no channel; they were ignored")
         if self.header.declared_frames not in (None, self.frames):
             notes.append(f"Frames says {self.header.declared_frames}, but the file has {self.frames} rows")
+        values = np.concatenate(self.values)
+        numbers = np.concatenate(self.numbers)
+        if np.isnan(values.sum()):
+            notes.append(self._bridge(values, numbers))
         return BvhTake(
             skeleton=self.header.skeleton,
             fps=self.header.fps,
             frames=self.frames,
-            values=np.concatenate(self.values),
-            numbers=np.concatenate(self.numbers),
+            values=values,
+            numbers=numbers,
             notes=tuple(notes),
         )

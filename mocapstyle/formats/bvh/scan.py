@@ -10,6 +10,8 @@ from mocapstyle.formats import limits
 
 NOT_A_NUMBER = -1  # in place of a line's count of values
 _NEWLINE, _SPACE, _HASH, _PLUS, _COMMA, _MINUS, _POINT, _SLASH, _ZERO, _NINE, _SEMICOLON, _E = b"\n #+,-./09;e"
+_NAN = np.array(list(b"nan"), np.uint8)
+_INF = np.array(list(b"inf"), np.uint8)
 _LOWER_CASE = 0x20  # the bit that makes a letter so
 _MAX_DIGITS = 18  # that fit in an integer
 _MAX_EXPONENT = 60  # beyond it a number is zero, or far too large
@@ -19,7 +21,7 @@ _ONE = np.uint64(1)  # positions are unsigned, which spares a test for negative 
 
 
 class Scanned(NamedTuple):
-    values: np.ndarray  # (rows, width): the rows that were kept
+    values: np.ndarray  # (rows, width): the rows that were kept, with NaN where the file has it
     numbers: np.ndarray  # (rows,): their frame numbers
     counts: np.ndarray  # (lines,): how many values each line has; 0 if it is blank, or NOT_A_NUMBER
     due: int  # the next frame to keep
@@ -38,6 +40,23 @@ def _is_sign(byte: int) -> bool:
 @subroutine(inline="always")
 def _is_separator(byte: int) -> bool:
     return (byte <= _SPACE) | (byte == _COMMA) | (byte == _SEMICOLON)
+
+
+@subroutine()
+def _spells(text: np.ndarray, at: np.uint64, word: np.ndarray) -> bool:
+    """Whether `word` starts here, in any letter case. The line's LF ends the comparison."""
+    place = 0
+    while place < len(word) and text[at + uint64(place)] | _LOWER_CASE == word[place]:
+        place += 1
+    return place == len(word)
+
+
+@subroutine()
+def _is_unknown(text: np.ndarray, at: np.uint64) -> bool:
+    """Whether the rest of a word is how C prints a value that is no number: `nan`, `inf`, or the `#` of `1.#QNAN`."""
+    if text[at] == _HASH:
+        return int(at) > 0 and text[at - _ONE] == _POINT
+    return _spells(text, at, _NAN) or _spells(text, at, _INF)
 
 
 @subroutine()
@@ -72,6 +91,13 @@ def _scan_line(text: np.ndarray, start: np.int64, values: np.ndarray, row: np.in
                     exponent -= 1
                 at += _ONE
                 has_digits = True
+        if not _is_separator(text[at]) and _is_unknown(text, at):
+            while not _is_separator(text[at]):
+                at += _ONE
+            if count < values.shape[1]:
+                values[uint64(row), uint64(count)] = np.nan
+            count += 1
+            continue
         if not has_digits:
             is_comment = first == _HASH or (first == _SLASH and text[at + _ONE] == _SLASH)
             return count if is_comment else NOT_A_NUMBER

@@ -63,6 +63,11 @@ class BvhTake(base.Take):
         """(frames,): the row of `values` for each frame number."""
         return np.maximum(self.numbers.searchsorted(frames, side="right") - 1, 0)
 
+    def typical_positions(self, nodes: np.ndarray) -> np.ndarray:
+        """(nodes, 3): the median of each position channel; 0 where there is none."""
+        columns = self.skeleton.position_columns[nodes]
+        return median(self.values[self.sample_rows()])[columns] * (columns >= 0)
+
     @cached_property
     def base_offsets(self) -> np.ndarray:
         """(nodes, 3): what is left of each OFFSET for the position channels to be added to.
@@ -74,8 +79,7 @@ class BvhTake(base.Take):
         replaced = skeleton.position_columns >= 0
         bones = skeleton.sliding_bones
         if len(bones):
-            typical = median(self.values[self.sample_rows()])[skeleton.position_columns[bones]]
-            size = norm(typical * replaced[bones])
+            size = norm(self.typical_positions(bones))
             length = norm(skeleton.offsets[bones] * replaced[bones])
             hold_changes = np.count_nonzero(size < CHANGE_SHARE * length) > len(bones) / 2
             replaced[bones] &= (not hold_changes) & (size > UNUSED_SHARE * length)[:, None]

@@ -1,0 +1,90 @@
+"""How fast files become Motion on one core, beside other readers: `python -m benchmarks.reading`.
+
+Times are CPU seconds, and include any process that a reader starts. Neither side pays for its own start-up. The rows
+for FBX and glTF need `MOCAPSTYLE_BLENDER`, a Python that has bpy.
+"""
+
+import os
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import psutil
+from threadpoolctl import threadpool_limits
+
+from benchmarks.corpus import corpus
+from mocapstyle.errors import FileError
+from mocapstyle.formats import read_takes
+from mocapstyle.formats.take import every_frame
+from mocapstyle.loading import load_clips
+from tests.formats.blender import blender_positions
+
+ROUNDS = 3
+BVH_TARGET = 7
+SCENE_TARGET = 5
+SCENE_FORMATS = {"FBX": (".fbx",), "glTF, GLB and VRMA": (".gltf", ".glb", ".vrma")}
+BLENDER = "bpy's import, and its joint positions at every frame"
+
+Row = tuple[str, str, float, float, int]  # what is read, the peer, our seconds, the peer's, the target ratio
+
+
+def _cpu_seconds() -> float:
+    """Of this process and of all below it, ended or not."""
+    processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    times = [each.cpu_times() for each in processes]
+    return sum(each.user + each.system + each.children_user + each.children_system for each in times)
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    start = _cpu_seconds()
+    work()
+    return _cpu_seconds() - start
+
+
+def _our_seconds(paths: list[Path]) -> float:
+    return _seconds(lambda: [len(load_clips(path, {})) for path in paths])
+
+
+def bvh_row() -> Row:
+    import pybvh
+
+    def peer() -> None:
+        for path in paths:
+            pybvh.read_bvh_file(path).joint_positions()
+
+    paths = sorted((corpus() / "cmu").glob("*.bvh"))
+    load_clips(paths[0], {})
+    ours, theirs = np.min([(_our_seconds(paths), _seconds(peer)) for _ in range(ROUNDS)], axis=0)
+    return f"BVH, {len(paths)} files of `cmu`", "pybvh's read and joint positions", ours, theirs, BVH_TARGET
+
+
+def scene_rows() -> Iterator[Row]:
+    """Every take of every humanoid in `game` and `formats` that Blender can open."""
+    everything = sorted(path for name in ("game", "formats") for path in (corpus() / name).rglob("*"))
+    for name, suffixes in SCENE_FORMATS.items():
+        files = {}
+        for path in (each for each in everything if each.suffix.lower() in suffixes):
+            with suppress(FileError):
+                load_clips(path, {})
+                files[path] = {take: take.numbers for take in read_takes(path, every_frame)}
+        results = blender_positions(files, keep=False)
+        opened = [path for path, result in results.items() if "error" not in result]
+        ours = min(_our_seconds(opened) for _ in range(ROUNDS))
+        theirs = sum(results[path]["seconds"] for path in opened)
+        takes = sum(len(files[path]) for path in opened)
+        yield f"{name}, {takes} takes in {len(opened)} files", BLENDER, ours, theirs, SCENE_TARGET
+
+
+def main() -> None:
+    print("| File to Motion, one core | Peer | Ours | Peer's | Times as fast | Target |\n|---|---|---|---|---|---|")
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        rows = [bvh_row(), *(scene_rows() if os.environ.get("MOCAPSTYLE_BLENDER") else ())]
+    for what, peer, ours, theirs, target in rows:
+        verdict = "met" if theirs >= target * ours else "missed"
+        print(f"| {what} | {peer} | {ours:.2f} s | {theirs:.2f} s | {theirs / ours:.1f} | {target}, {verdict} |")
+
+
+if __name__ == "__main__":
+    main()

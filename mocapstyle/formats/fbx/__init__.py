@@ -1,0 +1,1 @@
+"""Read FBX, by way of the ufbx library."""

@@ -1,0 +1,120 @@
+"""From an FBX file to a scene."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from mocapstyle.errors import FormatError, ReaderFailedError
+from mocapstyle.formats import limits
+from mocapstyle.formats.curves import Curve, Property
+from mocapstyle.formats.fbx.process import bake
+from mocapstyle.formats.keyed import KeyedTake, Placement
+from mocapstyle.formats.rates import period_to_fps
+from mocapstyle.formats.scene import Animation, Node, Scene, scene_to_takes
+from mocapstyle.formats.take import Selection
+from mocapstyle.formats.text import printable
+from mocapstyle.motion.rotations import quaternions_to_matrices
+
+AXES = ("+X", "-X", "+Y", "-Y", "+Z", "-Z")  # in ufbx's order; a seventh value means unknown
+ROOT_NAME = "RootNode"
+
+# Keys that overrun the declared span by no more than this are only the handles of its first and last curves.
+MAX_HANDLE_SECONDS = 1.0
+
+_REASONS = {
+    "EmptyFileError": "the file is empty",
+    "TruncatedFileError": "the file is cut off, or is not FBX",
+    "UnrecognizedFileFormatError": "not an FBX file",
+    "NodeDepthLimitError": f"joints are nested deeper than the limit of {limits.MAX_DEPTH}",
+    "OutOfMemoryError": "its data inflates beyond the limit on memory for a file of its size",
+    "MemoryError": "its data inflates beyond the limit on memory for a file of its size",
+}
+
+
+@np.errstate(all="ignore")  # absurd numbers are refused once they are worked out
+def read_takes(path: Path, select: Selection) -> list[KeyedTake]:
+    with tempfile.TemporaryDirectory() as scratch:
+        keys = Path(scratch, "keys")
+        description = bake(path, keys, {"depth": limits.MAX_DEPTH, "max_fps": limits.MAX_FPS})
+        if description.get("error") == "OSError":
+            raise ReaderFailedError(f"the FBX reader could not write to a temporary file: {description['message']}")
+        if "error" in description:
+            unknown = f"the file is damaged, or is not FBX ({printable(description['message'])})"
+            raise FormatError(_REASONS.get(description["error"], unknown))
+        with keys.open("rb") as stream:
+            return scene_to_takes(_scene(description, stream), select)
+
+
+def _scene(description: dict[str, Any], keys: BinaryIO) -> Scene:
+    """ufbx puts a root of its own, node 0, above all others."""
+    described = description["nodes"]
+    nodes = [
+        Node(printable(node["name"]) or (f"Node_{index}" if index else ROOT_NAME), node["parent"], node["is_object"])
+        for index, node in enumerate(described)
+    ]
+    translations, quaternions, scales = (np.array([node["transform"][part] for node in described]) for part in range(3))
+    right, up, _ = description["axes"]
+    if _is_left_handed(description["axes"]):
+        scales[0, right // 2] *= -1
+    curves = [curve for take in description["takes"] for curve in take["curves"]]
+    limits.check_values(sum(count * (1 + Property(name).width) for _, name, count in curves))
+    return Scene(
+        nodes=nodes,
+        defaults=Placement(translations, quaternions_to_matrices(quaternions), scales),
+        animated={node for node, _, _ in curves},
+        animations=_animations(description, keys),
+        up=AXES[up] if up < len(AXES) else None,
+        skins=[_bind_pose(description)],
+        weighted=set(description["weighted"]),
+    )
+
+
+def _is_left_handed(axes: list[int]) -> bool:
+    """`axes` are right, up and front, as indices into AXES."""
+    if max(axes) >= len(AXES):
+        return False
+    return bool(np.linalg.det([np.eye(3)[axis // 2] * (-1) ** axis for axis in axes]) < 0)
+
+
+def _bind_pose(description: dict[str, Any]) -> dict[int, np.ndarray]:
+    """World transforms (3, 4). A node above the bound ones is where it is by default."""
+    nodes = description["nodes"]
+    binds = {node: bind for node, bind in description["binds"] if not nodes[node]["is_object"]}
+    for node in list(binds):
+        above = parent = nodes[node]["parent"]
+        while above >= 0 and above not in binds:
+            above = nodes[above]["parent"]
+        if above < 0 <= parent:
+            binds[parent] = nodes[parent]["world"]
+    return {node: np.array(columns).T for node, columns in binds.items()}
+
+
+def _span(declared: tuple[float, float], keyed: tuple[float, float]) -> tuple[float, float, tuple[str, ...]]:
+    """A take's first and last time in seconds, and notes. Some exporters declare the span of another take."""
+    start = max(declared[0], keyed[0])
+    end = min(declared[1], keyed[1])
+    if not start < end:
+        return *keyed, ()
+    if max(start - keyed[0], keyed[1] - end) <= MAX_HANDLE_SECONDS:
+        return start, end, ()
+    spans = "the take is declared as {:.2f} to {:.2f} s, but its keys run from {:.2f} to {:.2f} s"
+    return *keyed, (spans.format(*declared, *keyed) + "; all were kept",)
+
+
+def _animations(description: dict[str, Any], keys: BinaryIO) -> Iterator[Animation]:
+    def read(count: int, dtype: type[np.floating]) -> np.ndarray:
+        return np.frombuffer(keys.read(count * np.dtype(dtype).itemsize), dtype)
+
+    limits.check_fps(description["fps"])
+    fps = period_to_fps(1 / description["fps"])
+    for number, take in enumerate(description["takes"]):
+        curves = []
+        for node, name, count in take["curves"]:
+            prop = Property(name)
+            times = read(count, np.float64)
+            curves.append(Curve(node, prop, times, read(count * prop.width, np.float32).reshape(count, prop.width)))
+        name = printable(take["name"]) or f"Take {number}"
+        yield Animation(name, curves, fps, *_span(take["declared"], take["keyed"]))
