@@ -1,13 +1,17 @@
-"""How fast files become Motion on one core, beside other readers: `python -m benchmarks.reading`.
+"""How fast files become Motion on one core, beside other readers, and in how much memory:
+`python -m benchmarks.reading`.
 
 Times are CPU seconds, and include any process that a reader starts. Neither side pays for its own start-up. The rows
 for FBX and glTF need `MOCAPSTYLE_BLENDER`, a Python that has bpy.
 """
 
 import os
+import sys
+import tempfile
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -15,17 +19,24 @@ import psutil
 from threadpoolctl import threadpool_limits
 
 from benchmarks.corpus import corpus
+from benchmarks.timing import peak_memory
+from mocapstyle.demo.generate import make_take
 from mocapstyle.errors import FileError
 from mocapstyle.formats import read_takes
 from mocapstyle.formats.take import every_frame
 from mocapstyle.loading import load_clips
 from tests.formats.blender import blender_positions
+from tests.formats.writers import Fbx, Gltf
 
 ROUNDS = 3
 BVH_TARGET = 7
 SCENE_TARGET = 5
 SCENE_FORMATS = {"FBX": (".fbx",), "glTF, GLB and VRMA": (".gltf", ".glb", ".vrma")}
 BLENDER = "bpy's import, and its joint positions at every frame"
+MANY_TAKES = 300
+TAKE_SECONDS = 5
+VERTICES_A_TAKE = 8000
+LOAD = "import pathlib, sys, mocapstyle.loading as m; m.load_clips(pathlib.Path(sys.argv[1]), {})"
 
 Row = tuple[str, str, float, float, int]  # what is read, the peer, our seconds, the peer's, the target ratio
 
@@ -77,6 +88,25 @@ def scene_rows() -> Iterator[Row]:
         yield f"{name}, {takes} takes in {len(opened)} files", BLENDER, ours, theirs, SCENE_TARGET
 
 
+def memory_rows() -> Iterator[str]:
+    """The peak memory in which a character with many takes is loaded, beside that for one with a single take."""
+
+    def megabytes(path: Path) -> float:
+        return peak_memory(sys.executable, "-c", LOAD, path) / 2**20
+
+    writers = {
+        "GLB": lambda takes: Gltf.of_takes(takes).skin([0], [0], VERTICES_A_TAKE * len(takes)),
+        "FBX": Fbx.of_takes,
+    }
+    takes = {f"take {number}": make_take(seconds=TAKE_SECONDS, take=number) for number in range(MANY_TAKES)}
+    with tempfile.TemporaryDirectory() as folder:
+        for name, write in writers.items():
+            small = write(dict(islice(takes.items(), 1))).save(Path(folder, f"small.{name}"))
+            large = write(takes).save(Path(folder, f"large.{name}"))
+            what = f"{name}, {large.stat().st_size / 2**20:.0f} MB, {MANY_TAKES} takes"
+            yield f"| {what} | {megabytes(large):.0f} MB | {megabytes(small):.0f} MB |"
+
+
 def main() -> None:
     print("| File to Motion, one core | Peer | Ours | Peer's | Times as fast | Target |\n|---|---|---|---|---|---|")
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
@@ -84,6 +114,7 @@ def main() -> None:
     for what, peer, ours, theirs, target in rows:
         verdict = "met" if theirs >= target * ours else "missed"
         print(f"| {what} | {peer} | {ours:.2f} s | {theirs:.2f} s | {theirs / ours:.1f} | {target}, {verdict} |")
+    print("\n| File | Peak memory | With one take |\n|---|---|---|", *memory_rows(), sep="\n")
 
 
 if __name__ == "__main__":

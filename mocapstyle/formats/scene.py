@@ -6,7 +6,7 @@ Nodes are known by their places in the scene's list, which may be in any order.
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import count, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from mocapstyle.formats.take import Selection, Skeleton
 
 FRAME_TOLERANCE = 0.01  # a take's last key may fall so far short of a frame
 MIN_BIND_VOLUME = 1e-30  # the determinant of a bind matrix that can be inverted
+MAX_FAULT_NOTES = 5
 REST_TOLERANCE = 2e-3  # as a share of the skeleton's radius, within which a pose is the rest pose
 
 
@@ -89,7 +90,9 @@ def scene_to_takes(scene: Scene, select: Selection) -> list[KeyedTake]:
         raise next(iter(faults.values()))
     if all(map(_only_rests, takes)):
         raise NoAnimationError("its takes hold nothing but its rest pose")
-    notes = tuple(f"the take {name!r} was left out: {error}" for name, error in faults.items())
+    notes = tuple(f"the take {name!r} was left out: {error}" for name, error in islice(faults.items(), MAX_FAULT_NOTES))
+    if len(faults) > MAX_FAULT_NOTES:
+        notes += (f"{len(faults) - MAX_FAULT_NOTES} more takes were left out",)
     return [replace(take, notes=take.notes + notes) for take in takes]
 
 

@@ -16,6 +16,7 @@ from mocapstyle.rig.tree import Tree
 MIN_DEFORMING = 12  # nodes; fewer are props on a skeleton that has no skin
 LIMB_NODES = 3  # a smaller branch could not be taken for a limb
 MAX_LOOSE_DEPTH = 4  # bones below a loose foot or hand
+MAX_HOSTS = 24  # that are tried; a face may have hundreds of joints that move freely
 MIN_HOST_DEPTH = 2  # bones from the loose joint's parent down to its knee or elbow
 MAX_TIP_GAP = 0.35  # between a loose joint and the tip of the shin or forearm, as a share of that bone
 MAX_WOBBLE = 0.03  # the median change in its distance from the knee or elbow, as a share of that distance
@@ -62,44 +63,49 @@ def cut_controls(skeleton: Skeleton) -> dict[int, int]:
 def join_loose_ends(tree: Tree) -> dict[int, int]:
     """Put each foot or hand that an IK rig parents to the root back on its shin or forearm, in place of any tip."""
     controls = named_controls(tree.skeleton)
+    loose_ends = [point for point in tree.parent if point not in controls and _may_be_loose(tree, point)]
+    hosts = _chain_ends(tree) if loose_ends else []
     parents: dict[int, int] = {}
-
-    def is_free(host: int) -> bool:
-        """A host takes one loose joint, and never hangs from one itself, so that no loop can form."""
-        return host not in parents.values() and parents.keys().isdisjoint(tree.lineage[host])
-
-    for point, parent in tree.parent.items():
-        if point in controls or point in parents or tree.depth[point] > MAX_LOOSE_DEPTH or tree.is_end(point):
-            continue
-        is_named = suggests(tree.words[point], "ankle", "wrist")
-        if (tree.rigid[point] and not is_named) or (parent >= 0 and len(tree.children[parent]) == 1):
-            continue
-        misfits = {host: _misfit(tree, point, host) for host in _hosts(tree, point) if is_free(host)}
+    for loose in loose_ends:
+        # A host takes one loose joint, and never hangs from one itself, so that no loop can form.
+        free = [
+            host for host in hosts if parents.keys().isdisjoint(tree.lineage[host]) and host not in parents.values()
+        ]
+        misfits = {host: _misfit(tree, loose, host) for host in free if _is_beside(tree, loose, host)}
         host = min(misfits, key=misfits.__getitem__, default=None)
-        if host is not None and misfits[host] < np.inf:
-            parents |= dict.fromkeys(tree.children[host], -1) | {point: host}
+        if host is not None and misfits[host] < np.inf and loose not in parents:
+            parents |= dict.fromkeys(tree.children[host], -1) | {loose: host}
     return parents
 
 
-def _hosts(tree: Tree, loose: int) -> list[int]:
-    """The points that could be its knee or elbow: those at which a chain beside it ends, or ends in a bare tip."""
-    parent = tree.parent[loose]
-    min_lineage = len(tree.lineage.get(parent, ())) + MIN_HOST_DEPTH
-    own_side = side(tree.skeleton.names[loose])
-    return [
+def _may_be_loose(tree: Tree, point: int) -> bool:
+    """Whether it is a short branch beside others, which either moves freely or is named as a foot or hand."""
+    parent = tree.parent[point]
+    if tree.depth[point] > MAX_LOOSE_DEPTH or (parent >= 0 and len(tree.children[parent]) == 1) or tree.is_end(point):
+        return False
+    return not tree.rigid[point] or suggests(tree.words[point], "ankle", "wrist")
+
+
+def _chain_ends(tree: Tree) -> list[int]:
+    """The points that could be a knee or elbow with nothing on it, or only a bare tip. The longest bones come first."""
+    ends = [
         point
-        for point, lineage in tree.lineage.items()
-        if (tree.depth[point] <= 1 or all(map(tree.is_end, tree.children[point])))
-        and len(lineage) >= min_lineage
-        and len(tree.children[point]) <= 1
-        and (parent < 0 or parent in lineage)
-        and loose not in lineage
-        and own_side * side(tree.skeleton.names[point]) >= 0
+        for point, below in tree.children.items()
+        if len(below) <= 1
+        and all(tree.depth[tip] == 0 or tree.is_end(tip) for tip in below)
         and not tree.is_end(point)
-        and not any(
-            suggests(tree.words[each], *_EXTREMITIES) for each in (*lineage[min_lineage - 1 :], *tree.children[point])
-        )
+        and not any(suggests(tree.words[each], *_EXTREMITIES) for each in (*tree.lineage[point], *below))
     ]
+    return sorted(ends, key=tree.length.__getitem__, reverse=True)[:MAX_HOSTS]
+
+
+def _is_beside(tree: Tree, loose: int, host: int) -> bool:
+    """Whether the host lies well down another branch of the loose joint's parent, and on the same side."""
+    above = tree.lineage[loose][:-1]
+    lineage = tree.lineage[host]
+    is_beside = lineage[: len(above)] == above and loose not in lineage
+    same_side = side(tree.skeleton.names[loose]) * side(tree.skeleton.names[host]) >= 0
+    return is_beside and same_side and len(lineage) >= len(above) + MIN_HOST_DEPTH
 
 
 def _misfit(tree: Tree, loose: int, host: int) -> float:

@@ -165,7 +165,13 @@ def test_the_limits_hold(make, reason):
 
 
 @pytest.mark.parametrize(
-    ("data", "reason"), [(b"", "empty"), (b"v 1 2 3\n" * 9, "not FBX"), (b"Kaydara FBX Binary", "cut off")]
+    ("data", "reason"),
+    [
+        (b"", "empty"),
+        (b"v 1 2 3\n" * 9, "not FBX"),
+        (b"Kaydara FBX Binary", "cut off"),
+        (b"; FBX 7.4.0 project file\rObjects: {\r}\r", "no joint or object was found"),
+    ],
 )
 def test_what_is_no_fbx_is_refused(data, reason):
     Path("a.fbx").write_bytes(data)

@@ -184,3 +184,12 @@ def test_a_stylised_figure_that_sits_with_its_arms_out_is_no_animal():
         rigger[side + "UpLeg"]["values"] = rigger[side + "UpLeg"]["values"] + (0, -90, 0)
         rigger[side + "Arm"]["values"] = rigger[side + "Arm"]["values"] + (0, -60, 0)
     assert limbs_of(mapping(moved(rigger.take(), Rotation.identity(), (0, 40, 0)))) == LIMBS
+
+
+def test_a_face_whose_joints_move_freely_is_left_alone():
+    rigger = Rigger(WALK)
+    random = np.random.default_rng(0)
+    for number in range(200):
+        rigger.add(f"face{number}_", "Head", (0, 0, 0), (0, 0, 1), channels=(0, 1, 2))
+        rigger[f"face{number}_0"]["values"] = random.normal(0, 5, (rigger.frames, 3))
+    assert_walks(rigger.take())

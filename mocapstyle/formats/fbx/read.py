@@ -44,6 +44,8 @@ def read_takes(path: Path, select: Selection) -> list[KeyedTake]:
         if "error" in description:
             unknown = f"the file is damaged, or is not FBX ({printable(description['message'])})"
             raise FormatError(_REASONS.get(description["error"], unknown))
+        if len(description["nodes"]) == 1:
+            raise FormatError("no joint or object was found in it: it is empty or damaged")
         with keys.open("rb") as stream:
             return scene_to_takes(_scene(description, stream), select)
 

@@ -7,10 +7,11 @@ import numpy as np
 from mocapstyle.errors import FormatError
 from mocapstyle.formats import limits
 from mocapstyle.formats.gltf.accessors import Accessors, item
+from mocapstyle.formats.scene import MIN_BIND_VOLUME
 
 BLOCK_VERTICES = 2**16
 MAX_VERTICES = 20_000_000  # whose weights are looked at; beyond it, every joint of a skin is taken to move its mesh
-MIN_BIND_VOLUME = 1e-30  # the determinant of an inverse bind matrix that can be inverted
+MIN_CHARGED_VERTICES = 1000  # towards that, for a part of a mesh that has fewer
 VRM_EXTENSIONS = ("VRMC_vrm_animation", "VRMC_vrm", "VRM")
 _VRM_LIMBS = {
     "UpperArm": "shoulder",
@@ -36,34 +37,40 @@ def _joints(document: dict[str, Any], skin: dict[str, Any]) -> list[int]:
 
 def bind_poses(document: dict[str, Any], accessors: Accessors) -> list[dict[int, np.ndarray]]:
     """For each skin, its joints' transforms (3, 4) in the space of its mesh. They are NaN where they are not known."""
-    skins: dict[tuple[int, ...], dict[int, np.ndarray]] = {}
+    skins = []
+    seen: set[int] = set()
     for skin in document.get("skins", []):
         joints = _joints(document, skin)
-        if tuple(joints) in skins:
+        if seen.issuperset(joints):
             continue
+        seen.update(joints)
+        limits.check_joints(len(seen))
         binds = np.full((len(joints), 4, 4), np.nan)
         if "inverseBindMatrices" in skin:
             columns = accessors.read(skin["inverseBindMatrices"], 16, range(len(joints)))
             inverses = np.nan_to_num(columns.reshape(-1, 4, 4).mT).astype(np.float64)
             sound = np.abs(np.linalg.det(inverses)) > MIN_BIND_VOLUME
             binds[sound] = np.linalg.inv(inverses[sound])
-        skins[tuple(joints)] = dict(zip(joints, binds[:, :3], strict=True))
-    return list(skins.values())
+        skins.append(dict(zip(joints, binds[:, :3], strict=True)))
+    return skins
 
 
 def weighted_joints(document: dict[str, Any], accessors: Accessors) -> set[int]:
     """A skin may list control bones too, so the weights are read, a block at a time. Nothing else of a mesh is."""
+    skins = [_joints(document, skin) for skin in document.get("skins", [])]
     uses = {(node["skin"], node["mesh"]) for node in document["nodes"] if "skin" in node and "mesh" in node}
     weighted: set[int] = set()
-    vertices = 0
+    work = 0
     for skin, mesh in sorted(uses):
-        joints = _joints(document, item(document["skins"], skin))
+        joints = item(skins, skin)
         for primitive in item(document["meshes"], mesh)["primitives"]:
             attributes = primitive["attributes"]
-            if "JOINTS_0" in attributes and "WEIGHTS_0" in attributes:
-                vertices += accessors.count(attributes["WEIGHTS_0"])
-                used = _used_places(accessors, attributes) if vertices <= MAX_VERTICES else None
-                weighted.update(joint for place, joint in enumerate(joints) if used is None or place in used)
+            has_weights = "JOINTS_0" in attributes and "WEIGHTS_0" in attributes
+            work += max(accessors.count(attributes["WEIGHTS_0"]) if has_weights else 0, MIN_CHARGED_VERTICES)
+            if work > MAX_VERTICES:
+                return {joint for joints in skins for joint in joints}
+            used = _used_places(accessors, attributes) if has_weights else set()
+            weighted.update(joint for place, joint in enumerate(joints) if used is None or place in used)
     return weighted
 
 
