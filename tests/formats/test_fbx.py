@@ -130,6 +130,12 @@ def test_a_take_keeps_its_declared_span_unless_its_keys_run_far_past(declared, k
     assert (take.frames, bool(take.notes)) == (frames, noted)
 
 
+@pytest.mark.parametrize("name", ["歩き é.fbx", "caf\udce9.fbx"], ids=["Unicode", "Latin-1"])
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow only Unicode in a file's name")
+def test_any_file_name(name):
+    assert read_takes(sliding().save(name), every_frame)[0].frames == 31
+
+
 def test_a_file_without_curves_has_no_animation():
     with pytest.raises(NoAnimationError):
         read(arm()[0])

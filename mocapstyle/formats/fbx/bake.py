@@ -104,8 +104,16 @@ def _bake_take(scene: Any, stack: Any, fps: float, out: BinaryIO) -> dict[str, A
     return {"name": stack.name, "curves": curves} | spans
 
 
+def _load(path: str, **options: Any) -> Any:
+    try:
+        return ufbx.load_file(path, **options)
+    except UnicodeEncodeError:  # the binding opens only files whose names are UTF-8
+        with open(path, "rb") as stream:  # noqa: PTH123
+            return ufbx.load_memory(stream.read(), **options)
+
+
 def _bake_file(request: dict[str, Any], out: BinaryIO) -> dict[str, Any]:
-    scene = ufbx.load_file(
+    scene = _load(
         request["path"],
         file_format=ufbx.FileFormat.FBX,
         ignore_geometry=True,

@@ -125,7 +125,8 @@ def _animations(document: dict[str, Any], accessors: Accessors) -> Iterator[Anim
         name = printable(animation.get("name") or "") or (f"Animation {number}" if len(animations) > 1 else "")
         sound = [times[np.abs(times) <= limits.MAX_MAGNITUDE] for times in timelines.values()]
         times = np.concatenate([*sound, []])
-        start, end = (float(times.min()), float(times.max())) if len(times) else (0.0, 0.0)
+        start = float(times.min()) if len(times) else 0.0
+        end = float(times.max(initial=start))
         yield Animation(name, curves, times_to_fps(times), start, end)
 
 
