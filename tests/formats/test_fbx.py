@@ -123,6 +123,7 @@ def test_the_declared_axes_give_up_and_handedness():
         ((0, 5), (0, 1), 31, False),
         ((0, 0), (2, 3), 31, False),
         ((0, 1), (0, 9), 271, True),
+        ((0, 1), (2, 3), 31, True),
     ],
 )
 def test_a_take_keeps_its_declared_span_unless_its_keys_run_far_past(declared, keyed, frames, noted):

@@ -98,9 +98,9 @@ def _span(declared: tuple[float, float], keyed: tuple[float, float]) -> tuple[fl
     """A take's first and last time in seconds, and notes. Some exporters declare the span of another take."""
     start = max(declared[0], keyed[0])
     end = min(declared[1], keyed[1])
-    if not start < end:
+    if not (declared[0] < declared[1] and keyed[0] < keyed[1]):
         return *keyed, ()
-    if max(start - keyed[0], keyed[1] - end) <= MAX_HANDLE_SECONDS:
+    if start < end and max(start - keyed[0], keyed[1] - end) <= MAX_HANDLE_SECONDS:
         return start, end, ()
     spans = "the take is declared as {:.2f} to {:.2f} s, but its keys run from {:.2f} to {:.2f} s"
     return *keyed, (spans.format(*declared, *keyed) + "; all were kept",)
