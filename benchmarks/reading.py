@@ -88,6 +88,12 @@ def scene_rows() -> Iterator[Row]:
         yield f"{name}, {takes} takes in {len(opened)} files", BLENDER, ours, theirs, SCENE_TARGET
 
 
+def reading_rows() -> list[Row]:
+    """Those against Blender need MOCAPSTYLE_BLENDER."""
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        return [bvh_row(), *(scene_rows() if os.environ.get("MOCAPSTYLE_BLENDER") else ())]
+
+
 def memory_rows() -> Iterator[str]:
     """The peak memory in which a character with many takes is loaded, beside that for one with a single take."""
 
@@ -109,9 +115,7 @@ def memory_rows() -> Iterator[str]:
 
 def main() -> None:
     print("| File to Motion, one core | Peer | Ours | Peer's | Times as fast | Target |\n|---|---|---|---|---|---|")
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        rows = [bvh_row(), *(scene_rows() if os.environ.get("MOCAPSTYLE_BLENDER") else ())]
-    for what, peer, ours, theirs, target in rows:
+    for what, peer, ours, theirs, target in reading_rows():
         verdict = "met" if theirs >= target * ours else "missed"
         print(f"| {what} | {peer} | {ours:.2f} s | {theirs:.2f} s | {theirs / ours:.1f} | {target}, {verdict} |")
     print("\n| File | Peak memory | With one take |\n|---|---|---|", *memory_rows(), sep="\n")

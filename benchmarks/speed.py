@@ -9,7 +9,6 @@ import os
 import shutil
 import sys
 import tempfile
-import warnings
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
@@ -22,6 +21,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks import baselines
 from benchmarks.commands import time_commands
 from benchmarks.corpus import corpus, load_set, print_table
+from benchmarks.reading import reading_rows
 from benchmarks.scale import write_scale_set
 from benchmarks.timing import MOCAPSTYLE, Indexed, in_turn, indexed, run, seconds
 from mocapstyle import Library
@@ -105,16 +105,8 @@ def outside_clips() -> list[str]:
 
 
 def reading(libraries: Libraries) -> Iterator[Row]:
-    import pybvh
-
-    paths = load_set("cmu").paths
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        ours, peer = in_turn(
-            lambda: [load_clip(path, {}) for path in paths],
-            lambda: [pybvh.read_bvh_file(path).joint_positions() for path in paths],
-            rounds=SLOW_ROUNDS,
-        )
-    yield at_least("BVH to Motion, one core, `cmu`", "pybvh's read and joint positions", peer / ours, 7)
+    for what, peer, ours, theirs, target in reading_rows():
+        yield at_least(f"To Motion, one core: {what}", peer, theirs / ours, target)
 
 
 def _index_afresh(folder: Path, device: str) -> tuple[float, float]:

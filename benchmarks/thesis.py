@@ -14,10 +14,9 @@ from mocapstyle.choices import Form
 from mocapstyle.formats.bvh.read import read_bvh
 from mocapstyle.images.forms import pose_to_image
 from mocapstyle.models.device import choose_device
-from mocapstyle.motion.kinematics import take_to_positions
 from mocapstyle.motion.skeleton import NAMES, PARENTS
 from mocapstyle.motion.timing import FPS
-from mocapstyle.rig.load import take_to_characters
+from mocapstyle.rig.characters import take_to_characters
 from mocapstyle.training.classifier import SCRATCH_RATE, Examples, train_classifier
 from mocapstyle.training.loop import Schedule
 
@@ -38,7 +37,7 @@ def raw_image(path: str) -> np.ndarray:
     for name, parent in zip(NAMES, PARENTS, strict=True):
         nodes.append(mapped[name] if name in mapped else nodes[parent])
     rows = np.arange(0, len(take.values), round(take.fps / FPS))
-    return take_to_positions(take, rows)[:, nodes].transpose(1, 0, 2).astype(np.float32)
+    return take.positions(take.numbers[rows])[:, nodes].transpose(1, 0, 2).astype(np.float32)
 
 
 @cache

@@ -57,7 +57,7 @@ def _before(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Index BVH motion capture, search it by example, and tag style, performer and emotion."""
+    """Index motion capture, search it by example, and tag style, performer and emotion."""
     if index:
         os.environ["MOCAPSTYLE_INDEX"] = str(index)
 

@@ -18,9 +18,7 @@ def export(
     csv: Annotated[bool, typer.Option("--csv", help="Every clip's tags and facts, for a spreadsheet.")] = False,
     json: Annotated[bool, typer.Option("--json", help="The same, for programs.")] = False,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="The same as FILE.")] = None,
-    sidecars: Annotated[
-        bool, typer.Option("--sidecars", help="Write NAME.bvh.mocapstyle.json beside each clip.")
-    ] = False,
+    sidecars: Annotated[bool, typer.Option("--sidecars", help="Write FILE.mocapstyle.json beside each file.")] = False,
     blender: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Make a Blender asset library in this folder.")
     ] = None,

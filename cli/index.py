@@ -1,12 +1,16 @@
 """`index` and `info`."""
 
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from mocapstyle import Library
-from mocapstyle.results import IndexReport
+from mocapstyle.errors import NoAnimationError
+from mocapstyle.formats import UNREADABLE
+from mocapstyle.results import IndexReport, Skipped
 from mocapstyle_cli.options import Device, Index, Json
 from mocapstyle_cli.output import open_library, print_json, say, short, warn
 
@@ -23,7 +27,7 @@ def index(
     index: Index = None,
     json: Json = False,
 ) -> None:
-    """Add BVH files to the index, and follow changes to those in it."""
+    """Add animation files to the index, and follow changes to those in it."""
     try:
         with open_library(index, device) as library:
             report = library.index(paths, model=model, dry_run=dry_run)
@@ -33,11 +37,30 @@ def index(
     show_report(report, json, dry_run)
 
 
+def _sum_up(skipped: list[Skipped]) -> Iterator[tuple[str, str]]:
+    """What was skipped, and why. Props and other programs' files are counted, as there may be thousands."""
+    suffixes: Counter[str] = Counter()
+    still = []
+    for each in skipped:
+        if (suffix := Path(each.path).suffix.lower()) in UNREADABLE:
+            suffixes[suffix] += 1
+        elif each.reason.startswith(NoAnimationError.PREFIX):
+            still.append(each)
+        else:
+            yield short(each.path), each.reason
+    for suffix, count in sorted(suffixes.items()):
+        yield f"{count} {suffix} file{'s' * (count > 1)}", UNREADABLE[suffix]
+    if len(still) > 1:
+        yield f"{len(still)} props and characters", "no animation; --json lists them"
+    elif still:
+        yield short(still[0].path), still[0].reason
+
+
 def show_report(report: IndexReport, json: bool = False, dry_run: bool = False) -> None:
     for note in report.notes:
         warn(f"note: {short(note.path)}: {note.reason}")
-    for skipped in report.skipped:
-        warn(f"skipped {short(skipped.path)}: {skipped.reason}")
+    for what, reason in _sum_up(report.skipped):
+        warn(f"skipped {what}: {reason}")
     for folder in report.offline:
         warn(f"offline: {folder} is unreachable or empty; its clips are kept (see `relocate` and `forget`)")
     if json:
@@ -66,5 +89,5 @@ def info(index: Index = None, json: Json = False) -> None:
     say(f"stock    {facts.stock}")
     for path in facts.missing:
         say(f"missing  {path} (your tags wait for the motion that it held)")
-    for skipped in facts.skipped:
-        say(f"skipped  {skipped.path}: {skipped.reason}")
+    for what, reason in _sum_up(facts.skipped):
+        say(f"skipped  {what}: {reason}")

@@ -35,7 +35,7 @@ def search(
         list[str] | None, typer.Argument(help="Words and fields, such as: sad walk duration:2..6 -style:old")
     ] = None,
     like: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="An example, BVH or video. May be repeated.")
+        list[Path] | None, typer.Option(metavar="FILE", help="An animation file or a video. May be repeated.")
     ] = None,
     frames: Frames = None,
     by: Annotated[By, typer.Option(case_sensitive=False, help="What should be alike.")] = By.MOTION,

@@ -1,4 +1,4 @@
-"""Index BVH motion capture, search it by example and tag style and performer."""
+"""Index motion capture, search it by example and tag style and performer."""
 
 import os
 

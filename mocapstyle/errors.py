@@ -33,8 +33,10 @@ class NoFigureError(NotHumanoidError):
 class NoAnimationError(FileError):
     """A readable file in which nothing moves: a prop, or a character without animation."""
 
+    PREFIX = "no animation: "  # by which a reason that was stored is known
+
     def __init__(self, reason: str) -> None:
-        super().__init__(f"no animation: {reason}")
+        super().__init__(self.PREFIX + reason)
 
 
 class UnsupportedError(FileError):

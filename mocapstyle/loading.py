@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from mocapstyle.errors import CorrectionError, FileError, FormatError, MocapError, NoAnimationError, NotHumanoidError
-from mocapstyle.formats import read_takes
+from mocapstyle.formats import read_takes, takes_called
 from mocapstyle.formats.take import Take
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.timing import Timing
@@ -105,17 +105,15 @@ def load_clip(
 
 
 def choose_take(path: Path | str, takes: list[Take], name: str | None) -> Take:
-    """The take of this name, or else the first. Letter case and a prefix such as `Armature|` may be left aside."""
+    """The take of this name, or else the first."""
     if not name:
         return takes[0]
     if not takes[0].name:
         refuse_take(path, name)
-    exact = [take for take in takes if take.name == name]
-    wanted = name.casefold()
-    alike = [take for take in takes if wanted in (take.name.casefold(), take.name.casefold().rpartition("|")[2])]
-    if len(found := exact or alike) == 1:
-        return found[0]
-    names = [repr(take.name) for take in alike or takes]
+    called = takes_called((take.name for take in takes), name)
+    if len(called) == 1:
+        return next(take for take in takes if take.name in called)
+    names = [repr(each) for each in called or (take.name for take in takes)]
     rest = f" and {len(names) - LISTED_TAKES} more, which `mocapstyle inspect` lists" * (len(names) > LISTED_TAKES)
     raise MocapError(f"{path} has no take {name!r}; choose from {', '.join(names[:LISTED_TAKES])}{rest}")
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mocapstyle.copies.overlap import shared_frames
+from mocapstyle.motion.feet import FEET
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.resample import sample
-from mocapstyle.motion.skeleton import joints
 from mocapstyle.motion.vectors import norm, turn
 
 IN_PLACE = "no root motion"
@@ -26,7 +26,6 @@ SAME_PATH_SHARE = 0.01  # and this much of the way that they go
 IN_PLACE_SHARE = 0.25  # of the other copy's travel
 SAME_JOINT = 0.04  # metres, beyond what resampling explains
 RESAMPLING_ERROR = 1.0  # of a joint's change of velocity in a frame
-_FEET = joints("ankle", "toe")
 _EDGE = 2  # frames at each end, where resampling has no neighbours
 
 
@@ -84,7 +83,7 @@ def _path(motion: Motion, heading: float) -> np.ndarray:
 
 def _skating(motion: Motion) -> float:
     """Metres a frame that the slowest part of a foot moves over the floor."""
-    return float(norm(np.diff(motion.world()[:, _FEET][..., ::2], axis=0)).min(axis=1).mean())
+    return float(norm(np.diff(motion.world()[:, FEET][..., ::2], axis=0)).min(axis=1).mean())
 
 
 def _travel_difference(one: Motion, other: Motion) -> Difference | None:

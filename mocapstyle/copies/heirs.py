@@ -119,7 +119,7 @@ def _same_content(clip: Clip, heir: Clip, is_still_known: bool) -> Succession:
 
 
 def _match_by_name(pairs: list[Succession], matched: list[Succession], is_exclusive: bool) -> None:
-    """Add to `matched` one pair for each clip that has none, the likest names first; if `is_exclusive`, for each heir."""
+    """Add to `matched` one pair for each clip that has none, likest names first; if `is_exclusive`, one per heir."""
     clips = {each.clip.id for each in matched}
     heirs = {each.heir.id for each in matched}
     for each in sorted(pairs, key=lambda each: (-shared_tail(each.clip.path, each.heir.path), each.heir.followed)):
@@ -226,11 +226,12 @@ def _is_same_recording(clip: Clip, heir: Clip, versions: Versions) -> bool:
     if not versions.overlaps:
         return False
     overlap = versions.overlaps[0]
-    if key(heir.path) == key(clip.path):
+    is_same_file = key(heir.path) == key(clip.path)
+    if is_same_file and heir.take == clip.take:
         return overlap.is_same_pose or not heir.followed
     if not overlap.is_same_pose:
         return False
-    if not heir.followed:
+    if not heir.followed and not is_same_file:  # the other takes of its file are new only because the file is
         return overlap.frames >= MIN_SHARE * clip.length
     differences = find_differences(versions.old.motion, versions.new.motion, overlap.shift)
     if heir.fps != clip.fps or abs(overlap.shift - round(overlap.shift)) > SAME_PHASE:

@@ -95,13 +95,14 @@ export function card(hit, load, scored) {
   const details = [
     scored && hit.score.toFixed(2),
     `${hit.start}:${hit.end} (${hit.start ? `${seconds(hit.start)}–` : ""}${seconds(hit.end)} s)`,
+    hit.take && fileName(hit.path),
     hit.character && `character ${hit.character}`,
     hit.mirrored && "mirrored",
     hit.offline && "offline",
     hit.duplicates.length && `+${hit.duplicates.length} copies`,
   ];
   const node = el("article", { className: "card" }, canvas,
-    el("div", { className: "name", title: hit.path }, ...breakable(fileName(hit.path).replace(/\.bvh$/i, ""))),
+    el("div", { className: "name", title: hit.path }, ...breakable(hit.take || fileName(hit.path).replace(/\.[^.]*$/, ""))),
     el("div", { className: "faint" }, details.filter(Boolean).join(" · ")), chips(hit.tags));
   players.set(node, { canvas, load });
   watcher.observe(node);

@@ -9,16 +9,14 @@ from functools import cached_property
 import numpy as np
 
 from mocapstyle.features.statistics import mean
+from mocapstyle.motion.feet import FEET, feet_to_travel
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.skeleton import LENGTHS, PARENTS, joints
 from mocapstyle.motion.timing import FPS
-from mocapstyle.motion.vectors import dot
 
 X, Y, Z = range(3)
 SIDEWAYS, FORWARDS = range(2)  # the components of travel
 RATE_REACH = 2  # a rate is a central difference over this many frames on either side
-CONTACT_HEIGHT = 0.03  # metres above the lowest joint at which a foot counts 1/e as much as a planted one
-MIN_CONTACT = 1e-3  # lets travel fall to zero when no foot is near the floor, as in a handstand
 
 # The bones that are compared, each named after the joint at its tip, and how much each counts.
 _BONE_WEIGHTS = {
@@ -34,7 +32,6 @@ _BONE_WEIGHTS = {
 BONES = joints(*_BONE_WEIGHTS)
 BONE_VALUES = 3 * len(BONES)
 ENDS = joints("wrist", "ankle", "head")
-_FEET = np.array(joints("ankle", "toe"))
 
 
 def bones_named(*names: str) -> list[int]:
@@ -102,18 +99,9 @@ def motion_to_frames(motion: Motion, at: np.ndarray | None = None) -> Frames:
         pose=pose,
         bones=pose_to_bones(pose),
         bone_velocity=pose_to_bones(velocity),
-        travel=_travel(pose.take(_FEET, axis=1), velocity.take(_FEET, axis=1), height, turn_rate),
+        travel=feet_to_travel(pose.take(FEET, axis=1), velocity.take(FEET, axis=1), height, turn_rate),
         height=height,
         root_height=root_height[at],
         turn_rate=turn_rate,
         rise_rate=(root_height[after] - root_height[before]) * per_second,
     )
-
-
-def _travel(feet: np.ndarray, velocity: np.ndarray, height: np.ndarray, turn_rate: np.ndarray) -> np.ndarray:
-    """(frames, 2) m/s: the opposite of how the planted `feet` (frames, 4, 3) slide under the body as it turns."""
-    contact = np.exp((feet[..., Y] + height[:, None]) / -CONTACT_HEIGHT)
-    slide_sideways = velocity[..., X] + turn_rate[:, None] * feet[..., Z]
-    slide_forwards = velocity[..., Z] - turn_rate[:, None] * feet[..., X]
-    slide = np.column_stack([dot(contact, slide_sideways), dot(contact, slide_forwards)])
-    return slide / -(contact.sum(axis=1, keepdims=True) + MIN_CONTACT)

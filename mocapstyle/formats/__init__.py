@@ -5,6 +5,7 @@ has keyframes, fill a `scene.Scene` and leave the rest to `scene_to_takes`. Read
 that listing a folder needs no NumPy.
 """
 
+from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,6 +28,7 @@ READERS = {
 }
 SUFFIXES = tuple(READERS)
 COMPANION_SUFFIXES = (".bin", ".asf")
+_WITH_COMPANIONS = (".gltf", ".glb", ".vrma", ".amc")
 
 # Animation that cannot be read, and what to do about it.
 UNREADABLE = {
@@ -48,9 +50,27 @@ def strip_suffix(name: str) -> str:
     return name.rpartition(".")[0] if is_animation(name) else name
 
 
+def has_named_takes(name: str) -> bool:
+    """Whether a file of this name may hold several takes, which then have names."""
+    return READERS.get(_suffix(Path(name))) in (READERS[".fbx"], READERS[".glb"])
+
+
+def takes_called(names: Iterable[str], wanted: str) -> list[str]:
+    """Those of a file's take names that a user may mean, with or without letter case and a prefix like `Armature|`."""
+    folded = {name: name.casefold() for name in names}
+    if wanted in folded:
+        return [wanted]
+    return [name for name, own in folded.items() if wanted.casefold() in (own, own.rpartition("|")[2])]
+
+
 def _suffix(path: Path) -> str:
     """Unlike `Path.suffix`, also of a file whose whole name is `.bvh`."""
     return "." + path.name.rpartition(".")[2].lower()
+
+
+def may_have_companions(name: str) -> bool:
+    """Quicker than `companions`, for the many files of a listing."""
+    return name.lower().endswith(_WITH_COMPANIONS)
 
 
 def companions(path: Path) -> list[Path]:

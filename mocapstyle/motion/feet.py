@@ -1,13 +1,13 @@
-"""Travel as the feet tell it, for motion whose root is missing or doubtful."""
+"""Travel as the feet tell it, so that motion with no root, or a doubtful one, loses nothing."""
 
 import numpy as np
 
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.skeleton import joints
 from mocapstyle.motion.timing import FPS
-from mocapstyle.motion.vectors import UP, cross
+from mocapstyle.motion.vectors import dot
 
-FEET = joints("ankle", "toe")
+FEET = np.array(joints("ankle", "toe"))
 DIFFERENCE_FRAMES = 2  # on either side of a central difference
 CONTACT_HEIGHT = 0.03  # metres above the lowest joint, over which a foot's weight falls by a factor of e
 MIN_SUPPORT = 1e-3  # keeps the result near zero when the body rests on something other than its feet
@@ -22,11 +22,22 @@ def central_difference(series: np.ndarray) -> np.ndarray:
     return (series[after] - series[before]) / seconds.reshape(-1, *[1] * (series.ndim - 1))
 
 
+def feet_to_travel(feet: np.ndarray, velocity: np.ndarray, height: np.ndarray, turn_rate: np.ndarray) -> np.ndarray:
+    """(frames, 2) m/s, sideways and forwards: the opposite of how the planted feet slide under the body as it turns.
+
+    `feet` and their `velocity` are (frames, 4, 3) about the pelvis, whose `height` (frames,) is above the lowest joint.
+    """
+    x, y, z = feet.transpose(2, 0, 1)
+    contact = np.exp((y + height[:, None]) / -CONTACT_HEIGHT)
+    slide_sideways = velocity[..., 0] + turn_rate[:, None] * z
+    slide_forwards = velocity[..., 2] - turn_rate[:, None] * x
+    slide = np.column_stack([dot(contact, slide_sideways), dot(contact, slide_forwards)])
+    return slide / -(contact.sum(axis=1, keepdims=True) + MIN_SUPPORT)
+
+
 def treadmill_velocity(motion: Motion) -> np.ndarray:
     """(frames, 3) metres a second, level and relative to the heading: the travel that keeps the planted foot still."""
     feet = motion.pose[:, FEET]
-    turn_rate = central_difference(motion.heading)
-    velocity = central_difference(feet) + turn_rate[:, None, None] * cross(UP, feet)
-    lowest = motion.pose[..., 1].min(axis=1, keepdims=True)
-    contact = np.exp((lowest - feet[..., 1]) / CONTACT_HEIGHT)[..., None]
-    return -(contact * velocity).sum(axis=1) / (contact.sum(axis=1) + MIN_SUPPORT) * (1 - UP)
+    height = -motion.pose[..., 1].min(axis=1)
+    travel = feet_to_travel(feet, central_difference(feet), height, central_difference(motion.heading))
+    return np.insert(travel, 1, 0, axis=1)

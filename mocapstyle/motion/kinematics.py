@@ -4,8 +4,6 @@ A *transform* is a (3, 4) affine matrix: a joint's three axes as columns, then i
 relative to the joint's parent. Lengths are in whatever unit the skeleton has.
 """
 
-from typing import Any
-
 import numpy as np
 
 from mocapstyle.compiled import compiled, plain
@@ -58,8 +56,3 @@ def axes_to_rotations(axes: np.ndarray) -> np.ndarray:
 def transform_points(transforms: np.ndarray, points: np.ndarray) -> np.ndarray:
     """(..., 3): `points` (..., 3), given in the frames of `transforms` (..., 3, 4), as seen from outside them."""
     return np.einsum("...ij,...j->...i", transforms[..., :3], points) + transforms[..., 3]
-
-
-def take_to_positions(take: Any, rows: np.ndarray | None = None) -> np.ndarray:
-    """`Take.positions`, by row."""
-    return take.positions(None if rows is None else take.numbers[rows])

@@ -8,9 +8,9 @@ import numpy as np
 from mocapstyle.choices import Form
 from mocapstyle.errors import MocapError, NotHumanoidError
 from mocapstyle.export.rigs import motion_to_take
+from mocapstyle.features.frames import motion_to_frames
 from mocapstyle.formats.bvh.write import write_bvh
 from mocapstyle.formats.take import Take
-from mocapstyle.images.frames import PART, motion_to_frames
 from mocapstyle.loading import (
     VIDEO_RIG,
     AnimationFile,
@@ -45,13 +45,13 @@ def _pace_notes(motion: Motion) -> list[str]:
     if len(motion) <= MIN_FAST_FRAMES:
         return []
     frames = motion_to_frames(motion)
-    velocity = frames[:, PART["velocity"]]
+    velocity = frames.bone_velocity
     limb_speed = _root_mean_square(velocity)
     root_speed = np.median(norm(np.diff(motion.root, axis=0))) * FPS
     hint = "if it does not play at life's pace, its rate (Frame Time, in BVH) is wrong: correct fps for this rig"
     if limb_speed > MAX_LIMB_SPEED or root_speed > MAX_ROOT_SPEED:
         return [f"the motion is implausibly fast; {hint}"]
-    reach = np.sqrt(frames[:, PART["pose"]].var(axis=0).sum())
+    reach = np.sqrt(frames.bones.var(axis=0).sum())
     acceleration = _root_mean_square(np.diff(velocity, axis=0) * FPS)
     if len(motion) > MIN_SLOW_FRAMES and reach > MIN_SLOW_REACH and acceleration < MIN_SWING_RATE * limb_speed:
         return [f"the motion is unusually slow; {hint}"]

@@ -1,13 +1,16 @@
 """Tag files, indexed or not. Nothing is written."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 from mocapstyle.errors import MocapError
 from mocapstyle.features.declare import Summaries
 from mocapstyle.features.summaries import stack_summaries
+from mocapstyle.formats import UNREADABLE, is_animation, takes_called
 from mocapstyle.loading import LoadedClip
 from mocapstyle.models.device import choose_device
 from mocapstyle.motion.motion import Motion
@@ -20,7 +23,7 @@ from mocapstyle.results import Span, TaggedClip
 from mocapstyle.store.clips import Clip, Content
 from mocapstyle.store.files import unused_path
 from mocapstyle.store.labels import KEYWORD, Label, labels_by_clip, read_aside, read_borrowed
-from mocapstyle.store.paths import fold, resolve, shared_tail
+from mocapstyle.store.paths import resolve, shared_tail
 from mocapstyle.store.reading import Reading, read_files
 from mocapstyle.store.snapshot import Snapshot
 from mocapstyle.store.sources import look_at
@@ -62,11 +65,15 @@ def expand(context: Context, paths: Sequence[str]) -> list[str]:
             files.append(path)
             continue
         listing = walk(path)
-        if not listing.files:
-            raise MocapError(f"{path} holds no animation files; check the path")
+        readable = sorted(file.path for file in listing.files if is_animation(file.path))
+        others = Counter(Path(file.path).suffix.lower() for file in listing.files if not is_animation(file.path))
+        for suffix, count in others.items():
+            context.warn(f"skipped {count} {suffix} in {path}: {UNREADABLE.get(suffix)}")
+        if not readable:
+            raise MocapError(f"{path} holds no animation files that can be read; check the path")
         for unreadable, reason in listing.unreadable.items():
             context.warn(f"skipped {unreadable}: {reason or 'a broken link'}")
-        files += sorted(file.path for file in listing.files)
+        files += readable
     return files
 
 
@@ -125,6 +132,14 @@ def subjects(context: Context, view: View, paths: Sequence[Path | str], person: 
             yield _video_subject(context, view, path, person)
         else:
             yield from [indexed_subject(view, clip, path) for clip in held[path]] or next(outside)
+
+
+def _chosen(everyone: Iterator[Subject], take: str | None, character: int | None) -> Iterator[Subject]:
+    for _, group in groupby(everyone, lambda subject: subject.path):
+        own = list(group)
+        takes = [subject.clip.take for subject in own]
+        called = takes if take is None else takes_called(takes, take)
+        yield from (each for each in own if each.clip.take in called and character in (None, each.clip.character))
 
 
 def _spans(labels: Sequence[Label]) -> list[Span]:
@@ -228,11 +243,7 @@ def tag(
             aside = read_aside(db)
             borrowed = read_borrowed(db)
     tagged = []
-    for subject in subjects(context, view, paths, character or 0):
-        if character not in (None, subject.clip.character) or fold(take or subject.clip.take) != fold(
-            subject.clip.take
-        ):
-            continue
+    for subject in _chosen(subjects(context, view, paths, character or 0), take, character):
         if subject.labelled:
             clip = describe(subject, labels.get(subject.labelled.id, []), aside.get(subject.labelled.id, []))
             clip = replace(clip, borrowed=borrowed.get(subject.labelled.id, {}))

@@ -10,6 +10,7 @@ import xxhash
 
 from mocapstyle.choices import Form, TrainingOptions
 from mocapstyle.errors import MocapError
+from mocapstyle.formats import has_named_takes
 from mocapstyle.images.forms import pose_to_image
 from mocapstyle.loading import load_clip
 from mocapstyle.models.device import choose_device
@@ -18,9 +19,9 @@ from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.timing import check_frames
 from mocapstyle.operations.context import Context
 from mocapstyle.store.clips import read_clips
-from mocapstyle.store.files import file_digest
-from mocapstyle.tagging.locate import Locator, locate_rows
-from mocapstyle.tagging.rows import Row, tidy
+from mocapstyle.store.sources import source_digest
+from mocapstyle.tagging.locate import Located, Locator, locate_rows
+from mocapstyle.tagging.rows import TAKE, Row, tidy
 from mocapstyle.tagging.table import read_table
 
 if TYPE_CHECKING:
@@ -38,6 +39,12 @@ class Labelled:
     rows: list[Row]
 
 
+def _take_named(located: Located) -> str | None:
+    """In a table of BVH files, a column called `take` is a kind of label."""
+    row = located.row
+    return row.take or (row.labels.get(TAKE) if has_named_takes(located.path or "") else None)
+
+
 def read_labelled(context: Context, source: Path, kind: str, also: Sequence[str] = ()) -> Labelled:
     """The clips that have a label of this kind, from a CSV file or a folder's `labels.csv`."""
     table = source / "labels.csv" if source.is_dir() else source
@@ -52,6 +59,7 @@ def read_labelled(context: Context, source: Path, kind: str, also: Sequence[str]
     ]
     motions = []
     used = []
+    recordings = []
     corrections = context.corrections()
     for done, each in enumerate(located, start=1):
         context.progress("Reading", done, len(located))
@@ -60,19 +68,18 @@ def read_labelled(context: Context, source: Path, kind: str, also: Sequence[str]
             continue
         row = each.row._replace(file=each.path)
         try:
-            clip = load_clip(row.file, corrections, row.take or None, row.character)
+            clip = load_clip(row.file, corrections, _take_named(each), row.character)
             frames = check_frames((row.start, row.end), clip.timing, row.file)
         except MocapError as error:
             context.warn(f"not used: {row.where}: {error}")
             continue
         motions.append(clip.motion[slice(*clip.timing.from_source(*frames))])
         used.append(row)
+        recordings.append(source_digest(row.file) + clip.take)
     _, first, truth = np.unique([row.labels[kind].casefold() for row in used], return_index=True, return_inverse=True)
     if len(first) < 2:
         raise MocapError(f"{table} gives fewer than two different labels of {kind!r} to readable files; add more")
-    return Labelled(
-        kind, [used[row].labels[kind] for row in first], truth, motions, [file_digest(row.file) for row in used], used
-    )
+    return Labelled(kind, [used[row].labels[kind] for row in first], truth, motions, recordings, used)
 
 
 def to_examples(data: Labelled, options: TrainingOptions) -> "Examples":

@@ -7,8 +7,8 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from mocapstyle.errors import MocapError
+from mocapstyle.formats import takes_called
 from mocapstyle.motion.timing import Timing
-from mocapstyle.store.paths import fold
 
 
 class Presence(IntEnum):
@@ -127,8 +127,8 @@ def require_present(db: sqlite3.Connection, clips: Iterable[Clip]) -> None:
 def choose_clips(clips: Sequence[Clip], take: str | None, character: int | None) -> list[Clip]:
     """Those of one file that are of this take and character; None stands for any."""
     if take is not None:
-        exact = [clip for clip in clips if clip.take == take]
-        clips = exact or [clip for clip in clips if fold(clip.take) == fold(take)]
+        called = takes_called((clip.take for clip in clips), take)
+        clips = [clip for clip in clips if [clip.take] == called]
     return [clip for clip in clips if character in (None, clip.character)]
 
 

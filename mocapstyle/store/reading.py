@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from mocapstyle.errors import CorrectionError, FileError
+from mocapstyle.errors import CorrectionError, FileError, ReaderFailedError
 from mocapstyle.loading import LoadedClip, load_clips
 from mocapstyle.models.device import cores
 from mocapstyle.models.embed import Draft, motion_to_draft
@@ -42,7 +42,12 @@ def read_file(file: Source, corrections: Corrections, model: Model) -> tuple[Rea
         try:
             reading = Reading(file, clips=load_clips(Path(file.path), corrections), digest=source_digest(file.path))
         except FileError as error:
-            reading = Reading(file, reason=str(error), rig=error.rig, is_transient=isinstance(error, CorrectionError))
+            reading = Reading(
+                file,
+                reason=str(error),
+                rig=error.rig,
+                is_transient=isinstance(error, CorrectionError | ReaderFailedError),
+            )
         if look_at(file.path) != file:
             return _skipped_for_now(file, "it changed while it was being read; index again")
         return reading, [motion_to_draft(clip.motion, model) for clip in reading.clips]

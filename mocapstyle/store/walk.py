@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from mocapstyle.formats import is_animation
+from mocapstyle.formats import UNREADABLE, is_animation
 from mocapstyle.store.sources import Source, look_at
 
 # Recycle bins and snapshots of Windows, macOS, Linux, file servers and sync tools. They hold deleted and old files.
@@ -14,6 +14,7 @@ _IS_BIN = re.compile(
     r"|[#.~]snapshots?|@recently-snapshot|\.zfs|@eadir|\.stversions|\.dropbox\.cache",
     re.IGNORECASE,
 ).fullmatch
+_UNREADABLE = tuple(UNREADABLE)
 
 
 @dataclass
@@ -32,7 +33,9 @@ Walk = Callable[[str], Listing]
 
 
 def _is_wanted(name: str) -> bool:
-    return is_animation(name) and not name.startswith("._")  # macOS leaves ._ files on other systems' disks
+    """Animation that cannot be read is listed too, so that it is not passed over in silence."""
+    is_motion = is_animation(name) or name.lower().endswith(_UNREADABLE)
+    return is_motion and not name.startswith("._")  # macOS leaves ._ files on other systems' disks
 
 
 def _is_empty(entries: list[os.DirEntry[str]]) -> bool:

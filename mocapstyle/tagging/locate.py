@@ -37,8 +37,23 @@ class Locator:
     def find(self, written: str) -> str | None:
         """The one file that fits, or None. A sheet from the shoot may name a take by its raw data, as `walk.c3d`."""
         if written not in self._found:
-            self._found[written] = self._find(written) or self._find(_ANY_SUFFIX.sub("", written))
+            self._found[written] = (
+                self._find(written) or self._find(_ANY_SUFFIX.sub("", written)) or self._pack_of(written)
+            )
         return self._found[written]
+
+    @cached_property
+    def _by_take(self) -> dict[str, set[str]]:
+        by_take = defaultdict(set)
+        for clip in self.clips:
+            for spelling in {fold(clip.take), fold(clip.take).rpartition("|")[2]} - {""}:
+                by_take[spelling].add(clip.path)
+        return by_take
+
+    def _pack_of(self, take: str) -> str | None:
+        """The only indexed file that has a take of this name."""
+        paths = self._by_take.get(fold(take), set())
+        return min(paths) if len(paths) == 1 else None
 
     def _find(self, written: str) -> str | None:
         path = PureWindowsPath(written)  # which knows both kinds of slash
@@ -117,6 +132,8 @@ def clip_of(snapshot: "Snapshot", row: Row, path: str) -> tuple[Clip, Row]:
         row = row._replace(
             take=row.labels[TAKE], labels={kind: row.labels[kind] for kind in row.labels if kind != TAKE}
         )
+    if row.take is None and choose_clips(clips, row.file, None):
+        row = row._replace(take=row.file)
     if not row.take and len(takes) > 1:
         raise MocapError(f"it has {len(takes)} takes, such as {takes[0]!r}; name one in a column called 'take'")
     if not (chosen := choose_clips(clips, row.take or None, row.character)):

@@ -19,7 +19,7 @@ from mocapstyle.features.summaries import hand_made, pick, stack_summaries
 from mocapstyle.loading import load_clip
 from mocapstyle.models.forest import Forest
 from mocapstyle.motion.motion import Motion
-from mocapstyle.rig.load import take_to_characters
+from mocapstyle.rig.characters import take_to_characters
 from mocapstyle.store.arrays import write_records
 from mocapstyle.tagging.stock import (
     EMOTIONS,

@@ -16,6 +16,7 @@ from pydantic import BaseModel, Field
 from mocapstyle import Library
 from mocapstyle.errors import MocapError
 from mocapstyle.export.page import PREVIEW_FRAMES, asset, pack_motion
+from mocapstyle.formats import COMPANION_SUFFIXES, SUFFIXES, UNREADABLE
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.timing import Timing
 from mocapstyle.operations.editing import Edit, Removal
@@ -164,7 +165,8 @@ def create_app(library: Library, uploads: Path, token: str | None = None) -> Fas
     @app.post("/api/upload")
     async def upload(request: Request, name: str) -> Response:
         key = "u" + secrets.token_hex(8)
-        path = uploads / (key + (Path(name).suffix if is_video(name) else ".bvh"))
+        suffix = Path(name).suffix.lower()
+        path = uploads / (key + suffix * (is_video(name) or suffix in (*SUFFIXES, *COMPANION_SUFFIXES, *UNREADABLE)))
         try:
             with path.open("wb") as stream:
                 async for chunk in request.stream():

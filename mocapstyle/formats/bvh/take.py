@@ -119,10 +119,3 @@ def _rows_to_transforms(
                         local[n, place, axis, first] = cos * a + sin * b
                         local[n, place, axis, second] = cos * b - sin * a
     return local
-
-
-Skeleton = BvhSkeleton
-
-
-def Take(skeleton: BvhSkeleton, fps: float, frames: int, values: np.ndarray, numbers: np.ndarray) -> BvhTake:
-    return BvhTake(skeleton=skeleton, fps=fps, frames=frames, values=values, numbers=numbers)

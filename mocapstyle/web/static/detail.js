@@ -28,7 +28,7 @@ export async function openDetail(subject, query, mirrored = false) {
   tell("");
 }
 
-export const openHit = (hit, query) => openDetail({ ...partOf(hit), name: fileName(hit.path) }, query, hit.mirrored);
+export const openHit = (hit, query) => openDetail({ ...partOf(hit), name: fileName(hit.path) + (hit.take ? ` [${hit.take}]` : "") }, query, hit.mirrored);
 
 const shareOf = (frame) => (frame - shown.motion.range[0]) / (shown.motion.range[1] - shown.motion.range[0]);
 

@@ -1,0 +1,127 @@
+"""Files with several named takes, companion files, and files that give no clips, through the whole library."""
+
+import base64
+import csv
+import json
+from pathlib import Path
+
+import pytest
+from fastapi.testclient import TestClient
+
+from mocapstyle import Library, MocapError
+from mocapstyle.demo.generate import make_take
+from mocapstyle.web.api import create_app
+from tests import takes
+from tests.formats.test_acclaim import AMC, ASF
+from tests.formats.writers import Fbx, Gltf
+from tests.libraries import own_tags
+
+MOVES = {"Armature|SadWalk": ("walk", "sad"), "Front Kick": ("kick", "sad"), "Hello": ("wave", "sad")}
+WRITERS = {".glb": Gltf, ".fbx": Fbx}
+
+
+def write(path, moves):
+    WRITERS[path.suffix].of_takes({name: make_take(*move) for name, move in moves.items()}).save(path)
+
+
+@pytest.fixture(params=WRITERS)
+def pack(request, small, clips):
+    write(path := clips / f"pack{request.param}", MOVES)
+    assert small.index().added == 3
+    return path
+
+
+def by_take(library):
+    return {clip.take: own_tags(clip) for clip in library.tag() if own_tags(clip)}
+
+
+def test_each_take_is_a_clip_that_is_found_by_its_name(small, pack):
+    assert [hit.take for hit in small.search("hello")] == ["Hello"]
+    assert [clip.take for clip in small.tag(pack)] == list(MOVES)
+    for take, found in ((None, "walk"), ("sadwalk", "walk"), ("front kick", "kick")):
+        assert Path(small.search(like=pack, take=take, k=1)[0].path).stem == found
+    for ask in (lambda: small.search(like=pack, take="Jump"), lambda: small.tag(pack, take="Jump", add="x")):
+        with pytest.raises(MocapError, match="take"):
+            ask()
+    (saved,) = small.save(small.search("hello"), "cuts")
+    assert ("Hello" in saved.name, small.search(like=saved, k=1)[0].take) == (True, "Hello")
+
+
+def test_adding_renaming_and_reordering_takes_leaves_the_tags_alone(small, pack):
+    small.tag(pack, take="sadwalk", add="walker")
+    small.tag(pack, take="Front Kick", add="hit", frames=(20, 50))
+    small.tag(pack, take="Hello", add="waver")
+    write(
+        pack,
+        {"New": ("run", "sad"), "Hello": MOVES["Hello"], "Strike": MOVES["Front Kick"], "Front Kick": ("walk", "sad")},
+    )
+    small.index()
+    assert by_take(small) == {"Front Kick": ["walker"], "Strike": ["hit 20:50"], "Hello": ["waver"]}
+
+
+def test_a_deleted_take_leaves_nothing_to_its_in_place_twin(small, clips):
+    walk = make_take("walk", "sad")
+    Gltf.of_takes({"Walk": takes.in_place(walk), "Walk_RM": walk}).save(clips / "pack.glb")
+    small.tag(clips / "pack.glb", take="Walk_RM", add="travels")
+    Gltf.of_takes({"Walk": takes.in_place(walk)}).save(clips / "pack.glb")
+    small.index()
+    assert by_take(small) == {}
+
+
+def test_takes_in_tables_and_exports(small, pack):
+    Path("log.csv").write_text(f"file,take,mood\n{pack},hello,warm\nFront Kick,,fierce\n{pack},,vague\n")
+    assert "it has 3 takes" in small.teach("log.csv").unmatched[0].reason
+    expected = {"Front Kick": ["mood=fierce"], "Hello": ["mood=warm"]}
+    assert by_take(small) == expected
+    assert {row["take"] for row in csv.DictReader(small.export_csv("tags.csv").splitlines())} == {"", *MOVES}
+    small.export_sidecars()
+    for number, source in enumerate(("tags.csv", pack.parent)):
+        library = Library(f"new{number}")
+        library.import_tags(source)
+        assert by_take(library) == expected
+
+
+def test_the_web_app_takes_a_pack(small, pack, tmp_path):
+    client = TestClient(create_app(small, tmp_path), base_url="http://localhost")
+    source = client.post(f"/api/upload?name={pack.name}", content=pack.read_bytes()).json()["source"]
+    assert client.post("/api/search", json={"like": {"source": source}}).json()["hits"][0]["take"] == "Armature|SadWalk"
+    (hit,) = client.post("/api/search", json={"terms": "hello"}).json()["hits"]
+    assert (
+        client.post("/api/search", json={"like": {"source": hit["id"]}}).json()["hits"][0]["path"].endswith("wave.bvh")
+    )
+    assert client.get(f"/api/clips/{hit['id']}/bvh?start=0&end=20").text.startswith("HIERARCHY")
+
+
+def test_a_change_to_a_companion_is_a_change(small, clips):
+    def write_buffer(move, only_the_buffer):
+        scene = Gltf.of_takes({"take": make_take(move, "sad")})
+        document = json.loads(scene.embedded())
+        (buffer,) = document["buffers"]
+        (clips / "data.bin").write_bytes(base64.b64decode(buffer["uri"].partition(",")[2]))
+        if not only_the_buffer:
+            (clips / "scene.gltf").write_text(json.dumps(document | {"buffers": [buffer | {"uri": "data.bin"}]}))
+
+    write_buffer("walk", only_the_buffer=False)
+    (clips / "trial.amc").write_text(AMC)
+    assert [Path(each.path).name for each in small.index().skipped] == ["trial.amc"]
+    reason = small.info().skipped[0].reason
+    write_buffer("kick", only_the_buffer=True)
+    (clips / "trial.asf").write_text(ASF)
+    report = small.index()
+    assert (report.updated, reason in [each.reason for each in report.skipped]) == (1, False)
+    assert Path(small.search(like=clips / "scene.gltf", k=1)[0].path).stem == "kick"
+
+
+def test_what_gives_no_clips_is_counted_and_not_listed(small, clips, command):
+    for name in ("a.c3d", "b.C3D", "c.blend"):
+        (clips / name).write_bytes(b"data")
+    for name in ("crate", "barrel"):
+        (clips / f"{name}.gltf").write_text('{"asset": {"version": "2.0"}, "nodes": [{"name": "box"}]}')
+    for _ in ("first", "unchanged"):
+        result = command("index", "--index", small.path)
+        assert [line.partition(":")[0] for line in result.stderr.splitlines()] == [
+            "skipped 1 .blend file",
+            "skipped 2 .c3d files",
+            "skipped 2 props and characters",
+        ]
+        assert ("export BVH or FBX" in result.stderr, result.stdout.endswith("5 skipped\n")) == (True, True)
