@@ -182,7 +182,7 @@ class Merge:
 
 
 def _range_fault(row: Row, former: Clip | None) -> str:
-    """Why a range of an absent file cannot be kept; empty if it can. Only a clip that was read has a size and frames."""
+    """Why a range of an absent file cannot be kept; empty if it can. A stand-in has no size, and no known end."""
     if row.is_open_range:
         return "its range has no end, and its file is gone or has changed"
     is_beyond = former is not None and former.size and (row.end or 0) > former.frames
