@@ -19,7 +19,8 @@ def _ones(count: int, dtype: np.dtype) -> np.ndarray:
 def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """(...): the dot products of `a` and `b` (..., n)."""
     products = a * b
-    return products @ _ones(products.shape[-1], products.dtype)
+    *shape, width = products.shape
+    return (products.reshape(-1, width) @ _ones(width, products.dtype)).reshape(shape)  # one call to BLAS
 
 
 def norm(a: np.ndarray) -> np.ndarray:
