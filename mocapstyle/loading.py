@@ -132,12 +132,12 @@ def check_character(path: Path, take: Take, numbers: list[int], character: int) 
 
 
 def require_file(path: Path | str) -> Path:
-    """The absolute path of a file that the user named."""
+    """The absolute path of a file that the user named. A link keeps its own name, which says its format."""
     path = Path(path).expanduser()
     if not path.is_file():
         fault = "not a file" if path.exists() else "no such file"
         raise MocapError(f"{path}: {fault}; give the path of an animation file")
-    return path.resolve()
+    return path.parent.resolve() / path.name
 
 
 def explain(path: Path | str, error: FileError) -> FileError:

@@ -23,12 +23,13 @@ READERS = {
     ".fbx": "fbx.read",
     ".gltf": "gltf.read",
     ".glb": "gltf.read",
+    ".vrm": "gltf.read",
     ".vrma": "gltf.read",
     ".amc": "acclaim.read",
 }
 SUFFIXES = tuple(READERS)
 COMPANION_SUFFIXES = (".bin", ".asf")
-_WITH_COMPANIONS = (".gltf", ".glb", ".vrma", ".amc")
+_WITH_COMPANIONS = tuple(suffix for suffix, reader in READERS.items() if reader in ("gltf.read", "acclaim.read"))
 
 # Animation that cannot be read, and what to do about it.
 UNREADABLE = {

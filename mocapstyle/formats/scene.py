@@ -13,9 +13,10 @@ import numpy as np
 
 from mocapstyle.errors import FormatError, NoAnimationError
 from mocapstyle.formats import limits
-from mocapstyle.formats.curves import Curve, gather_curves
+from mocapstyle.formats.curves import Curve, Property, gather_curves
 from mocapstyle.formats.keyed import KeyedTake, Placement
-from mocapstyle.formats.take import Selection, Skeleton
+from mocapstyle.formats.take import Selection, Skeleton, check_positions
+from mocapstyle.motion.timing import FPS
 
 FRAME_TOLERANCE = 0.01  # a take's last key may fall so far short of a frame
 MIN_BIND_VOLUME = 1e-30  # the determinant of a bind matrix that can be inverted
@@ -38,14 +39,20 @@ class Animation(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
+class DamagedAnimation(NamedTuple):
+    name: str
+    error: FormatError
+
+
 @dataclass(frozen=True, eq=False)
 class Scene:
     nodes: list[Node]
-    defaults: Placement
+    defaults: Placement  # where each node is when no curve moves it, which need not be the rest pose
     animated: set[int]  # the nodes that have a curve in any animation
-    animations: Iterable[Animation]  # gone through once, so that a reader may make each when it is needed
+    animations: Iterable[Animation | DamagedAnimation]  # gone through once, so each may be made when it is needed
     up: str | None = None
-    skins: list[dict[int, np.ndarray]] = field(default_factory=list)  # each one's joints and their bind poses (3, 4)
+    # For each skinned mesh, its joints and their world transforms (3, 4) when it was bound to them.
+    skins: list[dict[int, np.ndarray]] = field(default_factory=list)
     weighted: set[int] = field(default_factory=set)  # the joints that move a mesh's vertices
     roles: dict[str, int] = field(default_factory=dict)  # canonical joint to node, where the file says so
 
@@ -74,20 +81,25 @@ def scene_to_takes(scene: Scene, select: Selection) -> list[KeyedTake]:
     names: set[str] = set()
     frames = 0
     for animation in scene.animations:
-        if not animation.curves:
+        if isinstance(animation, Animation) and not animation.curves:
             continue
         name = _unused_name(animation.name, names)
         names.add(name)
         limits.check_takes(len(names))
+        if isinstance(animation, DamagedAnimation):
+            faults[name] = animation.error
+            continue
         try:
-            takes.append(_fill_take(blank, animation._replace(name=name), places, select))
+            take = _fill_take(blank, animation._replace(name=name), places, select)
         except FormatError as error:
             faults[name] = error
             continue
-        frames += len(takes[-1].numbers)
+        takes.append(take)
+        resampled = math.floor(take.frames / take.fps * FPS)
+        frames += max(len(take.numbers), resampled)
         limits.check_file_frames(frames)
     if not takes:
-        raise next(iter(faults.values()))
+        raise next(iter(faults.values()), NoAnimationError("its takes have no keys"))
     if all(map(_only_rests, takes)):
         raise NoAnimationError("its takes hold nothing but its rest pose")
     notes = tuple(f"the take {name!r} was left out: {error}" for name, error in islice(faults.items(), MAX_FAULT_NOTES))
@@ -136,12 +148,14 @@ def _skeleton(scene: Scene, places: dict[int, int], defaults: Placement) -> Skel
                 relative = np.column_stack([bind[:, :3], bind[:, 3] - above[:, 3]])
                 rest[places[node]] = np.linalg.solve(above[:, :3], relative)
     carriers = {index if index in places else node.parent for index, node in enumerate(scene.nodes) if node.is_object}
+    parents = {scene.nodes[node].parent for node in places}
     return Skeleton(
         names=tuple(scene.nodes[node].name for node in places),
         parents=tuple(places.get(scene.nodes[node].parent, -1) for node in places),
         offsets=rest[..., 3],
         axes=rest[..., :3],
         deforming=frozenset(places[node] for node in scene.weighted | carriers if node in places),
+        props=frozenset(places[node] for node in places if scene.nodes[node].is_object and node not in parents),
         roles={joint: places[node] for joint, node in scene.roles.items() if node in places},
     )
 
@@ -161,8 +175,10 @@ def _fill_take(blank: KeyedTake, animation: Animation, places: dict[int, int], s
     notes = animation.notes
     if unsound:
         notes += (f"{unsound} of its keys are not sound numbers; they were bridged",)
+    if lost := len(animation.curves) - sum(len(each.nodes) for each in curves):
+        notes += (f"{lost} of its curves have no sound key at all, so what they should move stays still",)
     wanted = select(blank.skeleton, animation.fps)
-    return replace(
+    take = replace(
         blank,
         name=animation.name,
         fps=animation.fps,
@@ -172,6 +188,9 @@ def _fill_take(blank: KeyedTake, animation: Animation, places: dict[int, int], s
         curves=[replace(each, nodes=np.array([places[node] for node in each.nodes.tolist()])) for each in curves],
         start=animation.start,
     )
+    if any(each.property is Property.SCALE for each in curves):
+        check_positions(take.world_transforms(take.sample_frames(), list(places.values())))
+    return take
 
 
 def _only_rests(take: KeyedTake) -> bool:

@@ -37,15 +37,16 @@ class Skeleton:
     offsets: np.ndarray  # (nodes, 3) at rest, in the parent's frame
     axes: np.ndarray | None = field(default=None, kw_only=True)  # (nodes, 3, 3) likewise; None if all are the identity
     deforming: frozenset[int] = field(default=frozenset(), kw_only=True)  # the nodes that are known to move a mesh
+    props: frozenset[int] = field(default=frozenset(), kw_only=True)  # meshes, cameras and lights that end a branch
     roles: dict[str, int] = field(default_factory=dict, kw_only=True)  # canonical joint to node, if the file says so
 
     @cached_property
     def rig(self) -> str:
-        """An id shared by all files with these joint names and parents, whatever their bone lengths."""
+        """An id shared by all files with these joint names and parents, whatever their bone lengths and props."""
         links = sorted(
             f"{name}\t{self.names[parent] if parent >= 0 else ''}"
-            for name, parent in zip(self.names, self.parents, strict=True)
-            if name
+            for node, (name, parent) in enumerate(zip(self.names, self.parents, strict=True))
+            if name and node not in self.props
         )
         return xxhash.xxh32_hexdigest("\n".join(links).encode())
 

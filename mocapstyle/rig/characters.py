@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -56,10 +56,18 @@ def _sample_takes(takes: Sequence[Take]) -> Samples:
 def _find_tree_and_bodies(skeleton: Skeleton, samples: Samples, correction: Correction) -> tuple[Tree, list[Body]]:
     """The user's correction comes first, then the file's own map of the body, and then the search."""
     corrected = nodes_named(skeleton, correction.joints)
-    if all(joint in skeleton.roles for joint in LIMB_JOINTS):
-        with suppress(CorrectionError, NotHumanoidError):  # the map does not fit the skeleton
-            tree = Tree(skeleton, samples)
-            return tree, find_bodies(tree, skeleton.roles | corrected)
+    if not all(joint in skeleton.roles for joint in LIMB_JOINTS):
+        return _search_for_bodies(skeleton, samples, corrected)
+    with suppress(CorrectionError, NotHumanoidError):
+        tree = Tree(skeleton, samples)
+        return tree, find_bodies(tree, skeleton.roles | corrected)
+    tree, bodies = _search_for_bodies(skeleton, samples, corrected)
+    note = "the file's own map of the body does not fit its skeleton, and was not used"
+    return tree, [replace(body, notes=(*body.notes, note)) for body in bodies]
+
+
+def _search_for_bodies(skeleton: Skeleton, samples: Samples, corrected: dict[str, int]) -> tuple[Tree, list[Body]]:
+    """Searches without the animator's controls, and with loose hands and feet put back. Failing that, as it is."""
     needed = set(skeleton.with_ancestors(corrected.values()))
     cuts = {node: parent for node, parent in cut_controls(skeleton).items() if node not in needed}
     tree = Tree(skeleton, samples, cuts)

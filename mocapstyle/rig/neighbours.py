@@ -30,7 +30,8 @@ def _vote(folder: Path, suffix: str, rig: str, changed: int) -> str | None:
 
     paths = []
     with suppress(OSError):
-        paths = sorted(each for each in folder.iterdir() if each.suffix.lower() == suffix)
+        visible = (each for each in folder.iterdir() if not each.name.startswith("._"))  # macOS's shadow files
+        paths = sorted(each for each in visible if each.suffix.lower() == suffix)
     votes: Counter[str] = Counter()
     for path in paths[:MAX_FILES]:
         with suppress(FileError, OSError):

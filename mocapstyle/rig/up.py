@@ -67,43 +67,65 @@ def _rest_axis(tree: Tree, body: Body) -> int | None:
     return int(heights.argmax()) if heights.max() > MIN_STANDING_HEIGHT * leg_length(rest[None], body) > 0 else None
 
 
-def _rests_on_floor(pelvis: np.ndarray, lowest: np.ndarray) -> bool:
-    """For heights (samples,) along one axis. Exporters put either the floor or the standing pelvis at zero."""
+def _lies_on_floor(pelvis: np.ndarray, lowest: np.ndarray) -> np.ndarray:
+    """(axes,) for heights (samples, axes). Exporters put either the floor or the standing pelvis at zero."""
     on_zero = (np.abs(lowest) < MAX_FLOOR_GAP) & (pelvis > MIN_PELVIS_HEIGHT)
     below_zero = np.abs(lowest + STANDING_PELVIS_HEIGHT) < MAX_FLOOR_GAP
-    return max(on_zero.mean(), below_zero.mean()) > MIN_FLOOR_SHARE
+    return np.maximum(on_zero.mean(axis=0), below_zero.mean(axis=0)) > MIN_FLOOR_SHARE
+
+
+class Clues(NamedTuple):
+    """What the poses say of each axis, if it were up. Each is (axes,)."""
+
+    upright: np.ndarray  # how well the body points along it, from -1 to 1
+    on_floor: np.ndarray  # evidence that the feet stand on a floor at zero, from 0 to 1
+    is_centred: np.ndarray  # the pelvis stays near zero, as in a clip that was exported in place
+    lies_on_floor: np.ndarray  # the lowest joint, whichever it is, stays on a floor
+    drift: np.ndarray  # how much the height of the lowest joint varies
+
+    @property
+    def scores(self) -> np.ndarray:
+        supported = np.maximum(self.on_floor, self.is_centred)
+        standing = self.upright * (UPRIGHT_WEIGHT + SUPPORTED_WEIGHT * supported)
+        return PRIOR + standing + FLOOR_WEIGHT * self.on_floor - np.minimum(self.drift, MAX_DRIFT)
+
+
+def _clues(tree: Tree, body: Body) -> Clues:
+    heights = tree.posed[:, list(body.joints.values())] @ (VECTORS.T / usual_leg_length(tree, body))
+    pelvis = heights[:, 0]  # (samples, axes)
+    lowest = heights.min(axis=1)
+    standing = unit(body_axis(tree.posed, body)) @ VECTORS.T
+    misses = ((lowest - FOOT_HEIGHT) / FOOT_HEIGHT_SPREAD) ** 2
+    grounded = np.exp(-(misses**2)) * (pelvis > MIN_PELVIS_HEIGHT)
+    return Clues(
+        upright=(standing.mean(axis=0) + standing.max(axis=0)) / 2,
+        on_floor=np.interp(grounded.mean(axis=0), GROUNDED_SHARES, (0, 1)),
+        is_centred=np.abs(pelvis).max(axis=0) < MAX_CENTRED_PELVIS_HEIGHT,
+        lies_on_floor=_lies_on_floor(pelvis, lowest),
+        drift=lowest.std(axis=0),
+    )
 
 
 def infer_up(tree: Tree, body: Body) -> Verdict:
     """A rig whose rest pose stands was nearly always exported with that axis up, however it lies, swims or flies.
     Only a floor overrules that. With no such rest pose, the way that the figure mostly stands must do."""
-    heights = tree.posed[:, list(body.joints.values())] @ (VECTORS.T / usual_leg_length(tree, body))
-    pelvis = heights[:, 0]  # (samples, axes)
-    lowest = heights.min(axis=1)
-
-    standing = unit(body_axis(tree.posed, body)) @ VECTORS.T
-    upright = (standing.mean(axis=0) + standing.max(axis=0)) / 2
-    misses = ((lowest - FOOT_HEIGHT) / FOOT_HEIGHT_SPREAD) ** 2
-    grounded = np.exp(-(misses**2)) * (pelvis > MIN_PELVIS_HEIGHT)
-    on_floor = np.interp(grounded.mean(axis=0), GROUNDED_SHARES, (0, 1))
-    supported = np.maximum(on_floor, np.abs(pelvis).max(axis=0) < MAX_CENTRED_PELVIS_HEIGHT)
-    drift = lowest.std(axis=0)
-    scores = PRIOR + upright * (UPRIGHT_WEIGHT + SUPPORTED_WEIGHT * supported)
-    scores += FLOOR_WEIGHT * on_floor - np.minimum(drift, MAX_DRIFT)
+    clues = _clues(tree, body)
+    scores = clues.scores
     second, best = np.argsort(scores)[-2:]
-    has_floor = on_floor[best] > MIN_FLOOR_EVIDENCE
-    by_poses = Verdict(AXES[best], scores[best] - scores[second] > CLEAR_MARGIN, has_floor and upright.argmax() == best)
+    has_floor = clues.on_floor[best] > MIN_FLOOR_EVIDENCE
+    is_upright = clues.upright.argmax() == best
+    by_poses = Verdict(AXES[best], scores[best] - scores[second] > CLEAR_MARGIN, has_floor and is_upright)
 
     at_rest = _rest_axis(tree, body)
     if at_rest is None:
-        is_usual = upright.argmax() == best == PRIOR.argmax()
-        is_supported = has_floor or _rests_on_floor(pelvis[:, best], lowest[:, best])
+        is_usual = is_upright and best == PRIOR.argmax()
+        is_supported = has_floor or clues.lies_on_floor[best]
         return by_poses._replace(is_clear=by_poses.is_clear and (is_usual or is_supported))
     if at_rest == best:
         return by_poses._replace(is_clear=True)
-    if _rests_on_floor(pelvis[:, at_rest], lowest[:, at_rest]) and drift[at_rest] < MAX_LEVEL_DRIFT:
+    if clues.lies_on_floor[at_rest] and clues.drift[at_rest] < MAX_LEVEL_DRIFT:
         return Verdict(AXES[at_rest], True)
-    travels_level = drift[best] < MAX_LEVEL_DRIFT < MIN_TRAVEL_DRIFT < drift[at_rest]
+    travels_level = clues.drift[best] < MAX_LEVEL_DRIFT and clues.drift[at_rest] > MIN_TRAVEL_DRIFT
     return by_poses if has_floor or travels_level else Verdict(AXES[at_rest], False)
 
 

@@ -126,6 +126,18 @@ def test_a_frame_that_is_unknown_or_missing_is_bridged(second):
     assert take.positions()[1, -1] == pytest.approx([0.75 + 0.5**0.5, 3.5, 1.5 - 0.5**0.5], abs=1e-5)
 
 
+@pytest.mark.parametrize(
+    ("amc", "note"),
+    [
+        (AMC.replace("\n3\n", "\n9\n"), "6 of its 9 frames are missing"),
+        (AMC.replace("arm 0 0\n3", "3"), "some frames lack 'arm'"),
+        (re.sub(r"arm .*\n", "", AMC), "it has no values for 'arm'"),
+    ],
+)
+def test_a_gap_gets_a_note(amc, note):
+    assert read(amc).notes[0].startswith(note)
+
+
 def test_a_cut_off_last_line_is_left_out():
     assert "line 12: 'arm' has 1 values" in read(AMC[:-3]).notes[0]
 

@@ -38,7 +38,7 @@ def hand(gltf, *frames):
     return read(gltf)[0].positions(np.array(frames))[:, -1]
 
 
-@pytest.mark.parametrize("name", ["a.glb", "a.gltf", "A.GLB", "a.vrma"])
+@pytest.mark.parametrize("name", ["a.glb", "a.gltf", "A.GLB", "a.vrm", "a.vrma"])
 def test_a_take_comes_back_as_it_was_written(name):
     (take,) = read(Gltf.of_takes({"Walk": WALK}), name)
     assert (take.name, take.fps, take.frames, take.up, take.notes) == ("Walk", 30, 30, "+Y", ())
@@ -190,6 +190,50 @@ def test_keys_that_are_no_numbers_are_bridged_and_a_faulty_take_costs_only_itsel
     assert take.positions()[30, 1].tolist() == [2, 0, 0]
     assert "1 of its keys are not sound numbers" in take.notes[0]
     assert "'endless' was left out: at 30 fps the take is longer than the limit" in take.notes[1]
+
+
+@pytest.mark.parametrize(
+    ("curves", "reason"),
+    [
+        ([(1, "translation", [0, 1], [[0, 0, 0]])], "2 times, but 1 values"),
+        ([(7, "translation", [0, 1], np.eye(3)[:2])], "refers to item 7"),
+        ([(1, "translation", [0, 1], np.eye(3)[:2], "WOBBLY")], "WOBBLY"),
+        ([(0, "scale", [0], [[1e9] * 3]), (1, "translation", [0], [[1e9] * 3])], "absurdly far"),
+    ],
+)
+def test_a_damaged_take_costs_only_itself(curves, reason):
+    gltf = sliding().animation("bad")
+    for curve in curves:
+        gltf.curve(*curve)
+    (take,) = read(gltf)
+    assert take.notes[0].startswith("the take 'bad' was left out")
+    assert reason in take.notes[0]
+
+
+def test_a_curve_without_a_sound_key_is_said_to_stay_still():
+    (take,) = read(sliding().curve(1, "rotation", [0, 1], np.full((2, 4), np.nan)))
+    assert "1 of its curves have no sound key" in take.notes[-1]
+
+
+def test_an_animated_camera_is_no_part_of_the_rig():
+    filmed = sliding().curve(2, "translation", [0, 1], np.eye(3)[:2])
+    filmed.document["nodes"].append({"name": "Camera", "camera": 0})
+    assert read(filmed)[0].skeleton.rig == read(sliding())[0].skeleton.rig
+
+
+def test_a_buffer_that_links_to_itself_is_refused():
+    path = sliding().save("a.gltf", "keys.bin")
+    Path("keys.bin").symlink_to("keys.bin")
+    with pytest.raises(FormatError, match=r"keys\.bin"):
+        read_takes(path, every_frame)
+
+
+def test_slow_takes_count_towards_the_limit_as_they_will_be_resampled():
+    times = np.arange(14000)
+    gltf = arm().curve(0, "translation", times, np.outer(times, [0, 1, 0]))
+    gltf.document["animations"] *= 5
+    with pytest.raises(FormatError, match="frames in all"):
+        read(gltf)
 
 
 def test_a_prop_and_a_character_that_only_rests_have_no_animation():

@@ -10,6 +10,7 @@ from fastapi.testclient import TestClient
 
 from mocapstyle import Library, MocapError
 from mocapstyle.demo.generate import make_take
+from mocapstyle.loading import load_clip
 from mocapstyle.web.api import create_app
 from tests import takes
 from tests.formats.test_acclaim import AMC, ASF
@@ -33,6 +34,12 @@ def pack(request, small, clips):
 
 def by_take(library):
     return {clip.take: own_tags(clip) for clip in library.tag() if own_tags(clip)}
+
+
+def test_a_link_is_read_in_the_format_that_its_own_name_says():
+    write(Path("pack.glb"), MOVES)
+    Path("link.glb").symlink_to(Path("pack.glb").rename("0f3a"))
+    assert load_clip("link.glb", {}).take == "Armature|SadWalk"
 
 
 def test_each_take_is_a_clip_that_is_found_by_its_name(small, pack):

@@ -149,6 +149,14 @@ def test_a_vrm_bone_map_is_believed_where_the_shape_says_nothing(version):
     assert {joint: old[name] for joint, name in limbs_of(file_mapping(gltf.save("a.vrma"))).items()} == LIMBS
 
 
+def test_a_vrm_bone_map_that_does_not_fit_is_passed_over_with_a_note():
+    parts = ("UpperArm", "LowerArm", "Hand", "UpperLeg", "LowerLeg", "Foot")
+    bones = {side.lower() + part: {"node": 0} for side in SIDES for part in parts}
+    gltf = Gltf.of_takes({"a": WALK})
+    gltf.document["extensions"] = {"VRMC_vrm_animation": {"humanoid": {"humanBones": bones}}}
+    assert "own map of the body does not fit" in load_clip(gltf.save("a.vrma"), {}).notes[0]
+
+
 def test_a_take_that_alone_is_no_humanoid_is_mapped_with_the_others():
     rigger = Rigger(WALK)
     for name in ("LeftLeg", "RightForeArm"):

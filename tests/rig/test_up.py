@@ -6,6 +6,7 @@ from mocapstyle.demo.generate import RIGS, make_take
 from mocapstyle.export.rigs import STANDARD
 from mocapstyle.loading import load_clip
 from mocapstyle.motion.skeleton import JOINT
+from mocapstyle.rig.neighbours import MAX_FILES
 from tests.formats.writers import Gltf
 from tests.takes import character, in_place, moved, save, with_values
 
@@ -48,6 +49,8 @@ def test_the_rigs_other_clips_settle_a_doubt_and_another_rigs_do_not():
     assert (head_height(alone), alone.notes[0][:26]) == (pytest.approx(0, abs=0.1), "the up axis is probably +Y")
     flying = save(pitched(WALK, 90, (0, 0, 300)), "second shoot/flying.bvh")
     save(moved(WALK, Rotation.from_euler("x", 90, degrees=True)), "second shoot/walk.bvh")
+    for number in range(MAX_FILES):
+        flying.with_name(f"._{number}.bvh").touch()
     among = load_clip(flying, {})
     assert head_height(among) > 0.55
     assert among.notes == ("the up axis is taken to be +Z, as in the other clips of this rig in its folder",)

@@ -89,4 +89,24 @@ def read_amc(path: Path, asf: Asf) -> Amc:
                 amc.notes.append(f"line {line}: {error}; the file seems cut off, and that last line was left out")
     if not any(keys.values for keys in amc.keys.values()):
         raise FormatError("the file has no frames")
+    amc.notes += _gap_notes(amc)
     return amc
+
+
+def _gap_notes(amc: Amc) -> list[str]:
+    """A frame that lacks a bone gets its values from the frames around it."""
+    counts = {name: len(keys.frames) for name, keys in amc.keys.items() if amc.asf.bones[name].dofs}
+    frames = 1 + max(keys.frames[-1] for keys in amc.keys.values() if keys.frames)
+    fullest = max(counts.values())
+    notes = []
+    if fullest < frames:
+        notes.append(f"{frames - fullest} of its {frames} frames are missing; they were bridged")
+    if patchy := [name for name, count in counts.items() if 0 < count < fullest]:
+        notes.append(f"some frames lack {_listed(patchy)}; they were bridged")
+    if absent := [name for name, count in counts.items() if not count]:
+        notes.append(f"it has no values for {_listed(absent)}; check that it belongs to this skeleton")
+    return notes
+
+
+def _listed(bones: list[str]) -> str:
+    return quoted(bones[0]) + (f" and {len(bones) - 1} more bones" if len(bones) > 1 else "")

@@ -18,7 +18,7 @@ from mocapstyle.formats.take import Selection
 from mocapstyle.formats.text import printable
 from mocapstyle.motion.rotations import quaternions_to_matrices
 
-AXES = ("+X", "-X", "+Y", "-Y", "+Z", "-Z")  # in ufbx's order; a seventh value means unknown
+UFBX_AXES = ("+X", "-X", "+Y", "-Y", "+Z", "-Z")  # a seventh value means unknown
 ROOT_NAME = "RootNode"
 
 # Keys that overrun the declared span by no more than this are only the handles of its first and last curves.
@@ -68,15 +68,15 @@ def _scene(description: dict[str, Any], keys: BinaryIO) -> Scene:
         defaults=Placement(translations, quaternions_to_matrices(quaternions), scales),
         animated={node for node, _, _ in curves},
         animations=_animations(description, keys),
-        up=AXES[up] if up < len(AXES) else None,
+        up=UFBX_AXES[up] if up < len(UFBX_AXES) else None,
         skins=[_bind_pose(description)],
         weighted=set(description["weighted"]),
     )
 
 
 def _is_left_handed(axes: list[int]) -> bool:
-    """`axes` are right, up and front, as indices into AXES."""
-    if max(axes) >= len(AXES):
+    """`axes` are right, up and front, as indices into UFBX_AXES."""
+    if max(axes) >= len(UFBX_AXES):
         return False
     return bool(np.linalg.det([np.eye(3)[axis // 2] * (-1) ** axis for axis in axes]) < 0)
 

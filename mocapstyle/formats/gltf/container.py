@@ -1,6 +1,7 @@
 """The JSON document of a glTF file, and where its buffers lie. Nothing here needs NumPy."""
 
 import json
+import os
 import struct
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
@@ -75,7 +76,7 @@ def uri_to_path(uri: str, asset: Path) -> Path:
     relative = PureWindowsPath(name)  # which takes either kind of slash
     if ":" not in name and "\0" not in name and not relative.anchor and ".." not in relative.parts:
         path = asset.parent.joinpath(*relative.parts)
-        if path.resolve().is_relative_to(asset.parent.resolve()):
+        if Path(os.path.realpath(path)).is_relative_to(asset.parent.resolve()):  # `resolve` raises on a loop of links
             return path
     raise FormatError(f"its buffer {uri[:80]!r} lies outside the file's own folder, where nothing is read")
 
@@ -87,5 +88,5 @@ def buffer_files(path: Path) -> list[Path]:
         buffers = parse_document(text).get("buffers", []) if b'"uri"' in text else []
         uris = [buffer["uri"] for buffer in buffers if "uri" in buffer]
         return list(dict.fromkeys(uri_to_path(uri, path) for uri in uris if not uri.startswith(DATA_SCHEME)))
-    except (FormatError, OSError, TypeError, AttributeError, ValueError, RuntimeError):
+    except (FormatError, OSError, TypeError, AttributeError, ValueError):
         return []

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from mocapstyle.formats.gltf.container import check_version, parse_document, rea
 from mocapstyle.formats.gltf.skins import bind_poses, vrm_roles, weighted_joints
 from mocapstyle.formats.keyed import KeyedTake, Placement
 from mocapstyle.formats.rates import times_to_fps
-from mocapstyle.formats.scene import Animation, Node, Scene, scene_to_takes
+from mocapstyle.formats.scene import Animation, DamagedAnimation, Node, Scene, scene_to_takes
 from mocapstyle.formats.take import Selection
 from mocapstyle.formats.text import printable
 from mocapstyle.motion.rotations import quaternions_to_matrices
@@ -27,6 +27,20 @@ _POINTER = re.compile(r"/nodes/(\d{1,9})/(\w+)")  # of the extension KHR_animati
 CUBIC_VALUES = 3  # for each key: a slope, the value and a slope
 
 
+class Channel(NamedTuple):
+    node: int
+    property: Property
+    sampler: dict[str, Any]
+    values: int  # how many numbers its keys will take in memory
+
+
+class Plan(NamedTuple):
+    """An animation whose keys have not been read yet."""
+
+    name: str
+    channels: list[Channel]
+
+
 @np.errstate(all="ignore")  # absurd numbers are refused once they are worked out
 def read_takes(path: Path, select: Selection) -> list[KeyedTake]:
     container = read_container(path)
@@ -34,24 +48,38 @@ def read_takes(path: Path, select: Selection) -> list[KeyedTake]:
     with ExitStack() as files:
         accessors = Accessors(path, document, container.binary, files)
         del container  # which may be as large as the file
-        try:
+        with _refusing_damage():
             return scene_to_takes(_scene(document, accessors), select)
-        except KeyError as error:
-            raise FormatError(f"the file is damaged: it has no {printable(str(error))[:40]}") from None
-        except (TypeError, ValueError, AttributeError, OverflowError) as error:  # JSON of another shape than is due
-            raise FormatError(f"the file is damaged: {printable(str(error))[:100]}") from None
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    """For JSON of another shape than is due."""
+    try:
+        yield
+    except KeyError as error:
+        raise FormatError(f"the file is damaged: it has no {printable(str(error))[:40]}") from None
+    except (TypeError, ValueError, AttributeError, OverflowError) as error:
+        raise FormatError(f"the file is damaged: {printable(str(error))[:100]}") from None
 
 
 def _scene(document: dict[str, Any], accessors: Accessors) -> Scene:
     check_version(str(document["asset"]["version"]))
     nodes = document.setdefault("nodes", [])
-    targets = (_target(channel, nodes) for each in document.get("animations", []) for channel in each["channels"])
-    animated = {target[0] for target in targets if target}
+    animations = document.get("animations", [])
+    plans = [_plan(animation, number, len(animations), nodes, accessors) for number, animation in enumerate(animations)]
+    sound = [plan for plan in plans if isinstance(plan, Plan)]
+    damaged = [plan for plan in plans if isinstance(plan, DamagedAnimation)]
+    animated = {channel.node for plan in sound for channel in plan.channels}
+    if damaged and not animated:
+        raise damaged[0].error
+    # Counted before they are read: many accessors may name the same bytes, and a sparse one needs none.
+    limits.check_values(sum(channel.values for plan in sound for channel in plan.channels))
     return Scene(
         nodes=_nodes(nodes),
         defaults=_defaults(nodes),
         animated=animated,
-        animations=_animations(document, accessors),
+        animations=(_animation(plan, accessors) if isinstance(plan, Plan) else plan for plan in plans),
         up="+Y",
         skins=bind_poses(document, accessors) if animated else [],
         weighted=weighted_joints(document, accessors) if animated else set(),
@@ -104,33 +132,43 @@ def _target(channel: dict[str, Any], nodes: list[Any]) -> tuple[int, Property] |
     return node, _PROPERTIES[path]
 
 
-def _animations(document: dict[str, Any], accessors: Accessors) -> Iterator[Animation]:
-    animations = document["animations"]
-    held = 0
-    for number, animation in enumerate(animations):
-        timelines: dict[int, np.ndarray] = {}  # by accessor, as most curves share their times
-        curves = []
-        for channel in animation["channels"]:
-            if not (target := _target(channel, document["nodes"])):
-                continue
-            sampler = item(animation["samplers"], channel["sampler"])
-            if not (keys := accessors.count(sampler["input"])):
-                continue
-            # Counted before they are read: many accessors may name the same bytes, and a sparse one needs none.
-            held += keys + target[1].width * accessors.count(sampler["output"])
-            limits.check_values(held)
-            if sampler["input"] not in timelines:
-                timelines[sampler["input"]] = accessors.read(sampler["input"], 1)[:, 0]
-            curves.append(_curve(*target, timelines[sampler["input"]], sampler, accessors))
-        name = printable(animation.get("name") or "") or (f"Animation {number}" if len(animations) > 1 else "")
-        sound = [times[np.abs(times) <= limits.MAX_MAGNITUDE] for times in timelines.values()]
-        times = np.concatenate([*sound, []])
-        start = float(times.min()) if len(times) else 0.0
-        end = float(times.max(initial=start))
-        yield Animation(name, curves, times_to_fps(times), start, end)
+def _plan(
+    animation: dict[str, Any], number: int, total: int, nodes: list[Any], accessors: Accessors
+) -> Plan | DamagedAnimation:
+    name = printable(animation.get("name") or "") or (f"Animation {number}" if total > 1 else "")
+    channels = []
+    try:
+        with _refusing_damage():
+            for channel in animation["channels"]:
+                if not (target := _target(channel, nodes)):
+                    continue
+                node, prop = target
+                sampler = item(animation["samplers"], channel["sampler"])
+                if keys := accessors.count(sampler["input"]):
+                    values = keys + prop.width * accessors.count(sampler["output"])
+                    channels.append(Channel(node, prop, sampler, values))
+    except FormatError as error:
+        return DamagedAnimation(name, error)
+    return Plan(name, channels)
 
 
-def _curve(node: int, prop: Property, times: np.ndarray, sampler: dict[str, Any], accessors: Accessors) -> Curve:
+def _animation(plan: Plan, accessors: Accessors) -> Animation | DamagedAnimation:
+    try:
+        with _refusing_damage():
+            inputs = {channel.sampler["input"] for channel in plan.channels}  # most curves share their times
+            timelines = {accessor: accessors.read(accessor, 1)[:, 0] for accessor in inputs}
+            curves = [_curve(channel, timelines[channel.sampler["input"]], accessors) for channel in plan.channels]
+    except FormatError as error:
+        return DamagedAnimation(plan.name, error)
+    sound = [times[np.abs(times) <= limits.MAX_MAGNITUDE] for times in timelines.values()]
+    times = np.concatenate([*sound, []])
+    start = float(times.min()) if len(times) else 0.0
+    end = float(times.max(initial=start))
+    return Animation(plan.name, curves, times_to_fps(times), start, end)
+
+
+def _curve(channel: Channel, times: np.ndarray, accessors: Accessors) -> Curve:
+    node, prop, sampler, _ = channel
     interpolation = Interpolation(sampler.get("interpolation", Interpolation.LINEAR.value))
     values = accessors.read(sampler["output"], prop.width).astype(np.float32, copy=False)
     is_cubic = interpolation is Interpolation.CUBIC
