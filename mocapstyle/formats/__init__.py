@@ -33,7 +33,8 @@ _WITH_COMPANIONS = tuple(suffix for suffix, reader in READERS.items() if reader 
 
 # Animation that cannot be read, and what to do about it.
 UNREADABLE = {
-    ".c3d": "it holds markers, not a skeleton; solve it and export BVH or FBX",
+    **dict.fromkeys((".c3d", ".trc"), "it holds markers, not a skeleton; solve it and export BVH or FBX"),
+    **dict.fromkeys((".ma", ".mb", ".max", ".bip", ".htr", ".smd"), "export it as FBX"),
     **dict.fromkeys((".dae", ".usd", ".usda", ".usdc", ".usdz"), "export it as FBX or GLB"),
     ".blend": "export it from Blender as GLB or FBX",
     ".anim": "export it from Unity or Maya as FBX, with its skeleton",

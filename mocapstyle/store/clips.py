@@ -186,6 +186,21 @@ def retire(db: sqlite3.Connection, clips: Iterable[int], presence: Presence) -> 
     db.executemany(f"DELETE FROM clips WHERE id = ? AND NOT {_IS_NEEDED}", rows)
 
 
+def retire_changed(db: sqlite3.Connection, clips: Iterable[int]) -> None:
+    """Retire the earlier clips of one file that has changed.
+
+    If one of its takes has labels, the others are hidden too until labels have been followed. Their poses show whether
+    one of them has taken the name of the labelled take.
+    """
+    ids = list(clips)
+    query = "SELECT 1 FROM clips JOIN labels ON clip = clips.id WHERE clips.id = ? AND take != ''"
+    if any(db.execute(query, (id,)).fetchone() for id in ids):
+        hide = f"UPDATE clips SET presence = {Presence.CHANGED:d}, followed = 0 WHERE id = ?"
+        db.executemany(hide, [(id,) for id in ids])
+    else:
+        retire(db, ids, Presence.CHANGED)
+
+
 def prune_clips(db: sqlite3.Connection) -> None:
     """Of the hidden clips, delete those that no label refers to, and let go of the poses of those that hold none."""
     db.execute(f"DELETE FROM clips WHERE presence AND NOT {_IS_NEEDED}")

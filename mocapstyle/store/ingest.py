@@ -18,14 +18,13 @@ from mocapstyle.rig.corrections import Corrections, reader_stamp
 from mocapstyle.store.catalog import Catalog
 from mocapstyle.store.clips import (
     Content,
-    Presence,
     Shard,
     SourceVersion,
     add_shard,
     drop_shards,
     move_poses,
     read_shard_clips,
-    retire,
+    retire_changed,
     write_clip,
 )
 from mocapstyle.store.folders import Placer, Refusal, write_refusal
@@ -147,7 +146,7 @@ def _record_file(
         id = earlier.pop(Content(reading.digest, clip.take, clip.character), None)
         read_as = clip.rig, reader_stamp(clip.rig, corrections)
         write_clip(placer.db, id, version, clip.take, clip.character, read_as, clip.timing, next(places))
-    retire(placer.db, earlier.values(), Presence.CHANGED)
+    retire_changed(placer.db, earlier.values())
 
 
 def _count_file(job: Job, reading: Reading, report: IndexReport) -> None:

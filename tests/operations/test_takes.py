@@ -66,6 +66,23 @@ def test_adding_renaming_and_reordering_takes_leaves_the_tags_alone(small, pack)
     assert by_take(small) == {"Front Kick": ["walker"], "Strike": ["hit 20:50"], "Hello": ["waver"]}
 
 
+def test_a_deleted_take_leaves_nothing_to_the_take_that_gets_its_name(small, pack):
+    small.tag(pack, take="Front Kick", add="hit")
+    write(pack, {"Armature|SadWalk": MOVES["Armature|SadWalk"], "Front Kick": MOVES["Hello"]})
+    small.index()
+    assert by_take(small) == {}
+    write(pack, MOVES)
+    small.index()
+    assert by_take(small) == {"Front Kick": ["hit"]}
+
+
+def test_a_take_that_is_animated_afresh_keeps_its_tags(small, pack):
+    small.tag(pack, take="Front Kick", add="hit")
+    write(pack, MOVES | {"Front Kick": ("run", "sad")})
+    small.index()
+    assert by_take(small) == {"Front Kick": ["hit"]}
+
+
 def test_a_deleted_take_leaves_nothing_to_its_in_place_twin(small, clips):
     walk = make_take("walk", "sad")
     Gltf.of_takes({"Walk": takes.in_place(walk), "Walk_RM": walk}).save(clips / "pack.glb")
