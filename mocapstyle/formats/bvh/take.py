@@ -1,5 +1,6 @@
 """A BVH file's channels and rows, as written."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +11,6 @@ from mocapstyle.formats import take as base
 from mocapstyle.motion.vectors import median, norm
 
 CHANNELS = tuple(axis + kind for kind in ("position", "rotation", "scale") for axis in "XYZ")
-RADIANS_A_DEGREE = np.float32(np.pi / 180)
 FIRST_ROTATION = CHANNELS.index("Xrotation")
 FIRST_SCALE = CHANNELS.index("Xscale")
 
@@ -87,25 +87,17 @@ class BvhTake(base.Take):
 
     def local_transforms(self, frames: np.ndarray, nodes: np.ndarray) -> np.ndarray:
         skeleton = self.skeleton
-        values = plain(self.values.take(self.rows_at(frames), axis=0))
-        radians = values * RADIANS_A_DEGREE  # of every column at once, which NumPy does many at a time
-        channels = values, np.cos(radians), np.sin(radians)
-        return _rows_to_transforms(*channels, nodes, self.base_offsets, skeleton.columns, skeleton.codes)
+        rows = self.rows_at(frames)
+        return _rows_to_transforms(plain(self.values), rows, nodes, self.base_offsets, skeleton.columns, skeleton.codes)
 
 
 @compiled(fastmath=True)
 def _rows_to_transforms(
-    values: np.ndarray,
-    cosines: np.ndarray,
-    sines: np.ndarray,
-    nodes: np.ndarray,
-    offsets: np.ndarray,
-    columns: np.ndarray,
-    codes: np.ndarray,
+    values: np.ndarray, rows: np.ndarray, nodes: np.ndarray, offsets: np.ndarray, columns: np.ndarray, codes: np.ndarray
 ) -> np.ndarray:
     """Rotations compose in the order of their columns. Scale channels are ignored, as other programs ignore them."""
-    local = np.zeros((len(values), len(nodes), 3, 4))
-    for n in range(len(values)):
+    local = np.zeros((len(rows), len(nodes), 3, 4))
+    for n in range(len(rows)):
         for place in range(len(nodes)):
             node = nodes[place]
             for axis in range(3):
@@ -113,12 +105,12 @@ def _rows_to_transforms(
                 local[n, place, axis, 3] = offsets[node, axis]
             for column in range(columns[node], columns[node + 1]):
                 code = codes[column]
-                value = np.float64(values[n, column])
+                value = np.float64(values[rows[n], column])
                 if code < FIRST_ROTATION:
                     local[n, place, code, 3] += value
                 elif code < FIRST_SCALE and value != 0:
-                    cos = cosines[n, column]
-                    sin = sines[n, column]
+                    cos = math.cos(math.radians(value))
+                    sin = math.sin(math.radians(value))
                     first = (code + 1) % 3
                     second = (code + 2) % 3
                     for axis in range(3):
