@@ -140,16 +140,12 @@ def require_file(path: Path | str) -> Path:
     return path.parent.resolve() / path.name
 
 
-def explain(path: Path | str, error: FileError) -> FileError:
-    remedy = next((remedy for kind, remedy in _REMEDIES.items() if isinstance(error, kind)), "")
-    error.args = (f"{path}: {error}{remedy}",)
-    return error
-
-
 @contextmanager
 def explained(path: Path | str) -> Iterator[None]:
     """Adds the path and a remedy to any `FileError`."""
     try:
         yield
     except FileError as error:
-        raise explain(path, error) from None
+        remedy = next((remedy for kind, remedy in _REMEDIES.items() if isinstance(error, kind)), "")
+        error.args = (f"{path}: {error}{remedy}",)
+        raise error from None

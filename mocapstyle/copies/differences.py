@@ -8,7 +8,6 @@ import numpy as np
 from mocapstyle.copies.overlap import shared_frames
 from mocapstyle.motion.feet import FEET
 from mocapstyle.motion.motion import Motion
-from mocapstyle.motion.resample import sample
 from mocapstyle.motion.vectors import norm, turn
 
 IN_PLACE = "no root motion"
@@ -103,7 +102,7 @@ def find_differences(one: Motion, other: Motion, shift: float) -> list[Differenc
         return []
     frames = np.array(shared) + shift
     one = one[shared.start : shared.stop]
-    other = Motion(sample(other.pose, frames), sample(other.heading, frames), sample(other.root, frames))
+    other = other.sampled(frames)
     differences = [*_faults(one, other, shared.start, 0), *_faults(other, one, shared.start, 1)]
     if not differences and (travel := _travel_difference(one, other)):
         differences.append(travel)

@@ -240,28 +240,23 @@ def _is_same_recording(clip: Clip, heir: Clip, versions: Versions) -> bool:
     return overlap.frames >= MIN_SHARE_OF_KNOWN * max(clip.length, heir.length) and not differences
 
 
-def _was_another_take(snapshot: Snapshot, clip: Clip, namesake: Clip) -> bool:
-    """Whether the namesake was in the clip's file before, under another name."""
-    if not clip.take:
-        return False
-    earlier = [
-        each
-        for each in snapshot.stored
-        if each.missing and each.shard and each.path == clip.path and each.take != clip.take
-    ]
+def _was_another_take(snapshot: Snapshot, clip: Clip, namesake: Clip, former: list[Clip]) -> bool:
+    """Whether the namesake was among the `former` clips of the same file, under another name."""
+    earlier = [each for each in former if clip.take and each.take != clip.take]
     lookalikes = _lookalikes(snapshot, [namesake], earlier).get(namesake.id, [])
     return any(overlap.is_same_pose for each in lookalikes for overlap in _versions(snapshot, each, namesake).overlaps)
 
 
 def _by_name(snapshot: Snapshot, waiting: list[Clip], heirs: set[int]) -> Iterator[Succession]:
     """Unless the file now holds a recording that is known in its own right."""
+    former = group_clips((clip for clip in snapshot.stored if clip.missing and clip.shard), lambda clip: clip.path)
     for clip in waiting:
         namesake = _namesake(snapshot, clip)
         if (
             namesake
             and namesake.id not in heirs
             and not any(each.followed for each in snapshot.by_content[namesake.content])
-            and not _was_another_take(snapshot, clip, namesake)
+            and not _was_another_take(snapshot, clip, namesake, former.get(clip.path, []))
         ):
             heirs.add(namesake.id)
             yield Succession(clip, namesake, _place_later(snapshot, clip, namesake))

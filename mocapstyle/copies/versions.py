@@ -38,9 +38,7 @@ class Versions:
             return None
         frames = (fast.timing.first + np.arange(len(fast.motion))) * fast.timing.fps / slow.timing.fps
         frames -= slow.timing.first
-        hastened = Motion(
-            *(sample(series, frames) for series in (slow.motion.pose, slow.motion.heading, slow.motion.root))
-        )
+        hastened = slow.motion.sampled(frames)
         overlap = overlap_at(hastened, fast.motion, 0)
         return overlap._replace(frames=len(self.old.motion)) if overlap.is_same_pose else None
 

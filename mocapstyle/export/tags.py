@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mocapstyle.errors import MocapError
+from mocapstyle.formats import is_shadow
 from mocapstyle.results import TaggedClip
 from mocapstyle.store.catalog import reading_file
 from mocapstyle.store.clips import read_clips
@@ -157,7 +158,7 @@ def _read_catalog(path: Path) -> list[Row]:
 def read_exported(source: Path, find: Find | None = None) -> list[Row]:
     """The rows of a table, a JSON export, a backup of a catalog, or all the sidecar files under a folder."""
     if source.is_dir():
-        if not (sidecars := sorted(path for path in source.rglob("*" + SIDECAR) if not path.name.startswith("._"))):
+        if not (sidecars := sorted(path for path in source.rglob("*" + SIDECAR) if not is_shadow(path.name))):
             raise MocapError(f"{source} holds no sidecar files; write them with `mocapstyle export --sidecars`")
         return [row for sidecar in sidecars for row in _read_json(sidecar)]
     suffix = source.suffix.lower()

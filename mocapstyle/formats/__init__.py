@@ -47,6 +47,11 @@ def is_animation(name: str) -> bool:
     return name.lower().endswith(SUFFIXES)
 
 
+def is_shadow(name: str) -> bool:
+    """Whether it is one of the `._` files that macOS leaves beside the real ones on other systems' disks."""
+    return name.startswith("._")
+
+
 def strip_suffix(name: str) -> str:
     """A file's name or path without the suffix of its format."""
     return name.rpartition(".")[0] if is_animation(name) else name

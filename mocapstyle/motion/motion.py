@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mocapstyle.motion.resample import sample
 from mocapstyle.motion.skeleton import JOINT, directions_to_pose, mirror
 from mocapstyle.motion.vectors import to_float16, turn
 
@@ -25,6 +26,10 @@ class Motion:
 
     def __getitem__(self, frames: slice) -> "Motion":
         return replace(self, pose=self.pose[frames], heading=self.heading[frames], root=self.root[frames])
+
+    def sampled(self, at: np.ndarray) -> "Motion":
+        """The motion at the fractional frames `at` (n,), holding its ends."""
+        return Motion(sample(self.pose, at), sample(self.heading, at), sample(self.root, at))
 
     def mirrored(self) -> "Motion":
         return Motion(mirror(self.pose), -self.heading, self.root * np.array([-1, 1, 1], np.float32))

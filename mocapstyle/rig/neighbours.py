@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from mocapstyle.errors import FileError
-from mocapstyle.formats import read_takes
+from mocapstyle.formats import is_shadow, read_takes
 from mocapstyle.formats.take import Skeleton
 from mocapstyle.rig.characters import MappedRig, frames_to_resample
 
@@ -30,7 +30,7 @@ def _vote(folder: Path, suffix: str, rig: str, changed: int) -> str | None:
 
     paths = []
     with suppress(OSError):
-        visible = (each for each in folder.iterdir() if not each.name.startswith("._"))  # macOS's shadow files
+        visible = (each for each in folder.iterdir() if not is_shadow(each.name))
         paths = sorted(each for each in visible if each.suffix.lower() == suffix)
     votes: Counter[str] = Counter()
     for path in paths[:MAX_FILES]:

@@ -42,15 +42,20 @@ class Verdict(NamedTuple):
     stands_on_floor: bool = False
 
 
+def _legs(body: Body) -> list[list[int]]:
+    """The hip, knee and ankle of each side."""
+    return [[body.joints[f"{side}_{joint}"] for joint in LEG] for side in SIDES]
+
+
 def leg_length(posed: np.ndarray, body: Body) -> float:
     """From hip to ankle along the bones, in the unit of the positions `posed` (poses, nodes, 3)."""
-    legs = posed[:, [[body.joints[f"{side}_{joint}"] for joint in LEG] for side in SIDES]]
+    legs = posed[:, _legs(body)]
     return float(median(norm(legs[:, :, 1:] - legs[:, :, :-1]).sum(axis=(1, 2)))) / len(SIDES)
 
 
 def usual_leg_length(tree: Tree, body: Body) -> float:
     """The same in the rig's typical pose, in which it is never zero."""
-    legs = [[body.joints[f"{side}_{joint}"] for joint in LEG] for side in SIDES]
+    legs = _legs(body)
     return sum(tree.distance(hip, knee) + tree.distance(knee, ankle) for hip, knee, ankle in legs) / len(SIDES)
 
 

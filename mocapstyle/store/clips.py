@@ -9,6 +9,7 @@ from typing import NamedTuple
 from mocapstyle.errors import MocapError
 from mocapstyle.formats import takes_called
 from mocapstyle.motion.timing import Timing
+from mocapstyle.rig.corrections import Corrections, reader_stamp
 
 
 class Presence(IntEnum):
@@ -124,6 +125,11 @@ def require_present(db: sqlite3.Connection, clips: Iterable[Clip]) -> None:
             raise MocapError(f"{clip.path} has just changed, so no tag was changed; look at it again")
 
 
+def is_read(clips: Iterable[Clip], corrections: Corrections) -> bool:
+    """Whether the stored poses are what reading the same content would give now."""
+    return all(clip.shard and clip.reader == reader_stamp(clip.rig, corrections) for clip in clips)
+
+
 def choose_clips(clips: Sequence[Clip], take: str | None, character: int | None) -> list[Clip]:
     """Those of one file that are of this take and character; None stands for any."""
     if take is not None:
@@ -179,11 +185,14 @@ _IS_NEEDED = """(EXISTS (SELECT 1 FROM labels WHERE clip = clips.id)
     OR EXISTS (SELECT 1 FROM labels WHERE lender = clips.id) OR EXISTS (SELECT 1 FROM trail WHERE clip = clips.id))"""
 
 
-def retire(db: sqlite3.Connection, clips: Iterable[int], presence: Presence) -> None:
+def _hide(db: sqlite3.Connection, clips: Sequence[int], presence: Presence) -> None:
+    db.executemany(f"UPDATE clips SET presence = {presence:d}, followed = 0 WHERE id = ?", [(id,) for id in clips])
+
+
+def retire(db: sqlite3.Connection, clips: Sequence[int], presence: Presence) -> None:
     """Drop clips from the library. Those that labels refer to are only hidden."""
-    rows = [(clip,) for clip in clips]
-    db.executemany(f"UPDATE clips SET presence = {presence:d}, followed = 0 WHERE id = ?", rows)
-    db.executemany(f"DELETE FROM clips WHERE id = ? AND NOT {_IS_NEEDED}", rows)
+    _hide(db, clips, presence)
+    db.executemany(f"DELETE FROM clips WHERE id = ? AND NOT {_IS_NEEDED}", [(id,) for id in clips])
 
 
 def retire_changed(db: sqlite3.Connection, clips: Iterable[int]) -> None:
@@ -195,8 +204,7 @@ def retire_changed(db: sqlite3.Connection, clips: Iterable[int]) -> None:
     ids = list(clips)
     query = "SELECT 1 FROM clips JOIN labels ON clip = clips.id WHERE clips.id = ? AND take != ''"
     if any(db.execute(query, (id,)).fetchone() for id in ids):
-        hide = f"UPDATE clips SET presence = {Presence.CHANGED:d}, followed = 0 WHERE id = ?"
-        db.executemany(hide, [(id,) for id in ids])
+        _hide(db, ids, Presence.CHANGED)
     else:
         retire(db, ids, Presence.CHANGED)
 

@@ -12,7 +12,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from mocapstyle.rig.corrections import Corrections, reader_stamp
-from mocapstyle.store.clips import Clip, Presence
+from mocapstyle.store.clips import Clip, Presence, is_read
 from mocapstyle.store.paths import fold, is_unicode, is_within, key, prefixes
 from mocapstyle.store.sources import Source, identity, is_unchanged, source_digest
 from mocapstyle.store.survey import Known, Survey, make_survey
@@ -71,8 +71,8 @@ def make_plan(known: Known, paths: Sequence[str], corrections: Corrections, walk
     plan.perhaps_copied = list(dict.fromkeys(clip for job in unplugged + saved_over for clip in job.clips))
     for path in _saved_again_on_the_way(unplugged, files, held):
         plan.gone += held.pop(path)
-    plan.read = [job for job in kept + plan.touched + plan.moved if not _is_read(job.clips, corrections)]
-    plan.unchanged = sum(len(job.clips) for job in kept + plan.touched if _is_read(job.clips, corrections))
+    plan.read = [job for job in kept + plan.touched + plan.moved if not is_read(job.clips, corrections)]
+    plan.unchanged = sum(len(job.clips) for job in kept + plan.touched if is_read(job.clips, corrections))
     emptied = _emptied_folders(known, kept + plan.touched)
     for path, file in files.items():
         plan.read.append(Job(file, [] if path.startswith(emptied) else held.pop(path, [])))
@@ -97,11 +97,6 @@ def _pass_over_refused(
 
 def _is_as_seen(file: Source, clip: Clip) -> bool:
     return (file.size, file.stamp) == (clip.size, clip.stamp)
-
-
-def _is_read(clips: Held, corrections: Corrections) -> bool:
-    """Whether the stored poses are what reading the same content would give now."""
-    return all(clip.shard and clip.reader == reader_stamp(clip.rig, corrections) for clip in clips)
 
 
 def _digest_if_readable(path: str) -> str:

@@ -11,9 +11,9 @@ import numpy as np
 from mocapstyle.features.declare import Summaries
 from mocapstyle.models.embed import Embedder, Vectors
 from mocapstyle.motion.motion import Motion, Packed
-from mocapstyle.rig.corrections import Corrections, reader_stamp
+from mocapstyle.rig.corrections import Corrections
 from mocapstyle.store.catalog import Catalog
-from mocapstyle.store.clips import Clip, Content, Shard, read_clips, read_shards
+from mocapstyle.store.clips import Clip, Content, Shard, is_read, read_clips, read_shards
 from mocapstyle.store.encoders import encoder_model
 from mocapstyle.store.layout import Layout
 from mocapstyle.store.paths import key
@@ -123,8 +123,7 @@ class Snapshot:
             return []
         if clips[0].offline and not os.path.lexists(clips[0].path):
             return clips
-        is_read = all(clip.reader == reader_stamp(clip.rig, corrections) for clip in clips)
-        return clips if is_read and is_unchanged(clips[0]) else []
+        return clips if is_read(clips, corrections) and is_unchanged(clips[0]) else []
 
     def packed(self, clip: Clip, frames: slice = slice(None)) -> Packed:
         return self.shards.packed(clip, frames)

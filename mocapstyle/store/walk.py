@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from mocapstyle.formats import UNREADABLE, is_animation
+from mocapstyle.formats import UNREADABLE, is_animation, is_shadow
 from mocapstyle.store.sources import Source, look_at
 
 # Recycle bins and snapshots of Windows, macOS, Linux, file servers and sync tools. They hold deleted and old files.
@@ -35,7 +35,7 @@ Walk = Callable[[str], Listing]
 def _is_wanted(name: str) -> bool:
     """Animation that cannot be read is listed too, so that it is not passed over in silence."""
     is_motion = is_animation(name) or name.lower().endswith(_UNREADABLE)
-    return is_motion and not name.startswith("._")  # macOS leaves ._ files on other systems' disks
+    return is_motion and not is_shadow(name)
 
 
 def _is_empty(entries: list[os.DirEntry[str]]) -> bool:

@@ -34,11 +34,16 @@ def _start(path: Path, size: int, mtime: int) -> Future[Any]:
     return future
 
 
+def _tracking(path: Path) -> Future[Any]:
+    """One job for a video, by whatever link it is named."""
+    status = path.stat()
+    return _start(path.resolve(), status.st_size, status.st_mtime_ns)
+
+
 def tracks_of(path: Path) -> Any:
     """What `track_people` returns. A failure is not remembered, as its cause may pass."""
-    status = path.stat()
     try:
-        return _start(path, status.st_size, status.st_mtime_ns).result()
+        return _tracking(path).result()
     except Exception:
         _start.cache_clear()
         raise
@@ -58,7 +63,7 @@ def pictures_of(path: Path, numbers: list[int]) -> dict[int, Any]:
 
 def start_first_video(paths: Iterable[Path | str]) -> None:
     """Does nothing if the models have yet to be fetched, as the user must be told of that first."""
-    for path in (Path(path).expanduser().resolve() for path in paths if is_video(path)):
+    for path in (Path(path).expanduser() for path in paths if is_video(path)):
         if path.is_file() and has_extra() and has_models():
-            _start(path, path.stat().st_size, path.stat().st_mtime_ns)
+            _tracking(path)
             return

@@ -35,6 +35,11 @@ class Amc:
         self.held = 0
         self.notes: list[str] = []
 
+    @property
+    def last_frame(self) -> int:
+        """The last that has any values."""
+        return max(keys.frames[-1] for keys in self.keys.values() if keys.frames)
+
     def add(self, words: list[str]) -> None:
         keyword = words[0].lower()
         if keyword in self.keys and self.first_number is not None:
@@ -96,7 +101,7 @@ def read_amc(path: Path, asf: Asf) -> Amc:
 def _gap_notes(amc: Amc) -> list[str]:
     """A frame that lacks a bone gets its values from the frames around it."""
     counts = {name: len(keys.frames) for name, keys in amc.keys.items() if amc.asf.bones[name].dofs}
-    frames = 1 + max(keys.frames[-1] for keys in amc.keys.values() if keys.frames)
+    frames = 1 + amc.last_frame
     fullest = max(counts.values())
     notes = []
     if fullest < frames:

@@ -47,12 +47,11 @@ def _scene(asf: Asf, amc: Amc) -> Scene:
             offsets.append(bone.vector)
     fps = amc.fps or USUAL_FPS
     curves = [curve for name, node in places.items() for curve in _curves(amc, name, node, offsets[node], fps)]
-    last_frame = max(keys.frames[-1] for keys in amc.keys.values() if keys.frames)
     return Scene(
         nodes=nodes,
         defaults=Placement(np.array(offsets), np.tile(np.eye(3), (len(nodes), 1, 1)), np.ones((len(nodes), 3))),
         animated={curve.node for curve in curves},
-        animations=[Animation("", curves, fps, 0.0, last_frame / fps, tuple(amc.notes))],
+        animations=[Animation("", curves, fps, 0.0, amc.last_frame / fps, tuple(amc.notes))],
     )
 
 
