@@ -1,7 +1,7 @@
 """Find the clips that may be copies of a clip, and where they would overlap it.
 
-Each clip is keyed at the moments when its limbs or its hips move fastest, which fall on the same instants in any
-trimmed, resampled or retargeted copy. FAISS matches the keys.
+Each clip is keyed at the moments when its limbs, its hips or its bends change fastest, which fall on the same instants
+in any trimmed, resampled or retargeted copy. FAISS matches the keys.
 """
 
 from collections import defaultdict
@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mocapstyle.copies.bends import HINGES, motion_to_bends
 from mocapstyle.copies.hips import motion_to_hips
 from mocapstyle.copies.overlap import LIMBS, pose_to_limbs
 from mocapstyle.motion.motion import Motion
@@ -27,10 +28,11 @@ HEADING_WEIGHT = 12
 QUERY_KEYS = 5  # of each clip
 NEIGHBOURS = 6  # of each key
 NEAR_LIMBS = 0.15  # see `KeyKind.near`
-NEAR_HIPS = 0.03
-_HIP_FRAMES = np.arange(-12, 13, 2)  # about a key's moment
+NEAR_CURVES = 0.03
+_CURVE_FRAMES = np.arange(-12, 13, 2)  # about a key's moment
 _AROUND = np.array([-KEY_REACH, 0, KEY_REACH])
 _OPPOSITE_LIMBS = np.array([list(LIMBS).index(bone) for bone in OPPOSITE[LIMBS]])
+_OPPOSITE_HINGES = np.array([list(HINGES).index(joint) for joint in OPPOSITE[HINGES]])
 _REFLECTION = np.array([-1, 1, 1], np.float32)
 
 
@@ -87,15 +89,22 @@ def _mirror_limb_keys(keys: np.ndarray) -> np.ndarray:
     return np.hstack([poses.reshape(len(keys), -1), -turns])
 
 
-def _hip_keys(motion: Motion) -> Keys:
-    """The wobble of the hips, by which a retargeted walk stands out among the other walks of its rig."""
-    hips = motion_to_hips(motion)
-    moments = _fastest_moments(hips)
-    angles = sample(hips, moments[:, None] + _HIP_FRAMES)
-    return Keys(moments, (angles - angles.mean(axis=1, keepdims=True)).reshape(len(moments), 2 * len(_HIP_FRAMES)))
+def _curve_keys(curves: np.ndarray) -> Keys:
+    """How some angles (frames, angles) vary about each key's moment."""
+    moments = _fastest_moments(curves)
+    angles = sample(curves, moments[:, None] + _CURVE_FRAMES)
+    width = len(_CURVE_FRAMES) * curves.shape[1]
+    return Keys(moments, (angles - angles.mean(axis=1, keepdims=True)).reshape(len(moments), width))
 
 
-_KINDS = (KeyKind(_limb_keys, _mirror_limb_keys, NEAR_LIMBS), KeyKind(_hip_keys, np.negative, NEAR_HIPS))
+def _mirror_bend_keys(keys: np.ndarray) -> np.ndarray:
+    return keys.reshape(len(keys), -1, len(HINGES))[..., _OPPOSITE_HINGES].reshape(keys.shape)
+
+
+BY_LIMBS = KeyKind(_limb_keys, _mirror_limb_keys, NEAR_LIMBS)
+# By the wobble of its hips, a retargeted walk stands out among the other walks of its rig.
+BY_HIPS = KeyKind(lambda motion: _curve_keys(motion_to_hips(motion)), np.negative, NEAR_CURVES)
+BY_BENDS = KeyKind(lambda motion: _curve_keys(motion_to_bends(motion)), _mirror_bend_keys, NEAR_CURVES)
 
 
 def _gather(keyed: Mapping[int, Keys], clips: Sequence[int], count: int | None) -> tuple[np.ndarray, Keys]:
@@ -126,19 +135,23 @@ def _match(
 
 
 def find_candidates(
-    asking: Sequence[int], among: Sequence[int], motion_of: Callable[[int], Motion], progress: Progress = silent
+    asking: Sequence[int],
+    among: Sequence[int],
+    motion_of: Callable[[int], Motion],
+    progress: Progress = silent,
+    kinds: Sequence[KeyKind] = (BY_LIMBS, BY_HIPS),
 ) -> dict[int, list[Candidate]]:
     """For each clip that is `asking`, those of `among` that may be its copies, the likeliest first."""
     if not asking or not among:
         return {}
     everyone = list(dict.fromkeys([*among, *asking]))
-    keyed: dict[KeyKind, dict[int, Keys]] = {kind: {} for kind in _KINDS}
+    keyed: dict[KeyKind, dict[int, Keys]] = {kind: {} for kind in kinds}
     for done, clip in enumerate(everyone, start=1):
         motion = motion_of(clip)
-        for kind in _KINDS:
+        for kind in kinds:
             keyed[kind][clip] = kind.of_motion(motion)
         progress("Reading poses", done, len(everyone))
-    by_kind = [_match(kind, keyed[kind], asking, among) for kind in _KINDS]
+    by_kind = [_match(kind, keyed[kind], asking, among) for kind in kinds]
     matches, distances = map(np.concatenate, zip(*by_kind, strict=True))
     candidates: dict[int, dict[Candidate, None]] = defaultdict(dict)
     for clip, other, mirrored, shift in matches[np.argsort(distances, kind="stable")].tolist():

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
 from mocapstyle.choices import ProblemKind
-from mocapstyle.copies.links import Link
+from mocapstyle.copies.groups import Link
 from mocapstyle.editing.lint.severity import severity
 from mocapstyle.features.facts import stays_in_place
 from mocapstyle.motion.motion import Motion

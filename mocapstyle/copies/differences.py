@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mocapstyle.copies.curves import EDGE
 from mocapstyle.copies.overlap import shared_frames
 from mocapstyle.motion.feet import FEET
 from mocapstyle.motion.motion import Motion
@@ -26,7 +27,6 @@ IN_PLACE_SHARE = 0.25  # of the other copy's travel
 TREADMILL_SKATING = 0.015  # metres a frame; no figure that really stays on the spot skates so much
 SAME_JOINT = 0.04  # metres, beyond what resampling explains
 RESAMPLING_ERROR = 1.0  # of a joint's change of velocity in a frame
-_EDGE = 2  # frames at each end, where resampling has no neighbours
 
 
 class Difference(NamedTuple):
@@ -101,7 +101,7 @@ def _travel_difference(one: Motion, other: Motion) -> Difference | None:
 
 def find_differences(one: Motion, other: Motion, shift: float) -> list[Difference]:
     """With frame `t` of `one` laid on frame `t + shift` of `other`. What resampling alone would do is no difference."""
-    shared = shared_frames(len(one), len(other), round(shift))[_EDGE:-_EDGE]
+    shared = shared_frames(len(one), len(other), round(shift))[EDGE:-EDGE]
     if len(shared) <= MIN_FREEZE_FRAMES:
         return []
     frames = np.array(shared) + shift

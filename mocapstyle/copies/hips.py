@@ -8,10 +8,9 @@ import math
 
 import numpy as np
 
+from mocapstyle.copies.curves import NUDGES, smoothed, with_nudges
 from mocapstyle.motion.motion import Motion
-from mocapstyle.motion.resample import sample
 from mocapstyle.motion.skeleton import JOINT
-from mocapstyle.motion.vectors import evenly
 
 # The *spread* of an angle is how far from its median it is in most frames, and two motions *stray* by the spread of
 # their difference. Both are in radians, and are summed over yaw and roll.
@@ -21,17 +20,13 @@ MAX_STRAY = math.radians(2)
 MAX_STRAY_SHARE = 0.07  # of the spread; the closest two takes that do not turn stray by 0.1
 MAX_ROLL_SHARE = 0.35  # of the roll's own spread, as a turn's yaw may be much alike in two takes
 ROUNDING = math.radians(0.03)  # of stored poses
-NUDGES = np.linspace(-2, 2, 17)  # frames by which a shift may be off
-MAX_FRAMES = 256  # that are compared
 _HIP = JOINT["left_hip"]
 
 
 def motion_to_hips(motion: Motion) -> np.ndarray:
-    """(frames, 2): the yaw and the roll of the line across the hips in radians, less the noise of single frames."""
+    """(frames, 2): the yaw and the roll of the line across the hips in radians."""
     x, y, z = motion.pose[:, _HIP].T
-    angles = np.column_stack([motion.heading + np.arctan2(-z, x), np.arctan2(y, np.hypot(x, z))])
-    padded = np.concatenate([angles[:1], angles, angles[-1:]])
-    return (padded[:-2] + 2 * angles + padded[2:]) / 4
+    return smoothed(np.column_stack([motion.heading + np.arctan2(-z, x), np.arctan2(y, np.hypot(x, z))]))
 
 
 def _spread(angles: np.ndarray) -> np.ndarray:
@@ -41,15 +36,14 @@ def _spread(angles: np.ndarray) -> np.ndarray:
     return np.sort(np.abs(angles - middle), axis=-2)[..., int(USUAL_QUANTILE * frames), :]
 
 
-def nudge_by_hips(one: Motion, other: Motion, edge: int) -> float | None:
+def nudge_by_hips(one: Motion, other: Motion) -> float | None:
     """The frames by which `other` is best shifted, or None if the hips of these equally long motions do not move as
-    one. `edge` frames at each end are left out."""
-    frames = evenly(edge, len(one) - 1 - edge, min(MAX_FRAMES, len(one) - 2 * edge))
-    ours = motion_to_hips(one)[frames]
+    one."""
+    ours, theirs = with_nudges(motion_to_hips(one), motion_to_hips(other))
     spread = _spread(ours)
     if spread.sum() < MIN_SPREAD:
         return None
-    strays = _spread(ours - sample(motion_to_hips(other), frames + NUDGES[:, None]))
+    strays = _spread(ours - theirs)
     best = int(strays.sum(axis=1).argmin())
     is_close = strays[best].sum() < min(MAX_STRAY, MAX_STRAY_SHARE * spread.sum())
     return float(NUDGES[best]) if is_close and strays[best, 1] < MAX_ROLL_SHARE * spread[1] + ROUNDING else None

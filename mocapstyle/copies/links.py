@@ -3,16 +3,25 @@
 Each of the candidates from `candidates.py` is checked along the whole overlap.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from mocapstyle.copies.candidates import Candidate, find_candidates
+from mocapstyle.copies.bends import MIN_BEND_FRAMES
+from mocapstyle.copies.candidates import BY_BENDS, Candidate, find_candidates
 from mocapstyle.copies.differences import IN_PLACE, find_differences
-from mocapstyle.copies.overlap import LIMBS, SAME_LENGTH, STILL, Overlap, overlap_at, pose_to_limbs, shared_frames
-from mocapstyle.motion.motion import Packed
+from mocapstyle.copies.groups import Link, group_links
+from mocapstyle.copies.overlap import (
+    LIMBS,
+    SAME_LENGTH,
+    STILL,
+    Overlap,
+    overlap_at,
+    overlap_by_bends,
+    pose_to_limbs,
+    shared_frames,
+)
+from mocapstyle.motion.motion import Motion, Packed
 from mocapstyle.motion.skeleton import mirror
 from mocapstyle.motion.vectors import evenly, norm
 from mocapstyle.progress import Progress, silent
@@ -26,15 +35,6 @@ GLANCE_POSE = 0.12  # radians
 GLANCE_POSE_SHARE = 0.25  # of the moments
 GLANCE_HEADING = 0.12  # radians
 RETOUCHED_POSE = 0.1  # radians; on one rig, limbs that differ by more were animated on the same hips
-
-
-class Link(NamedTuple):
-    """Between two places in a list of clips. If `mirrored`, it is the mirror image of `one` that overlaps `other`."""
-
-    one: int
-    other: int
-    mirrored: bool
-    overlap: Overlap
 
 
 def _passes_a_glance(one: Packed, other: Packed, candidate: Candidate, shared: range) -> bool:
@@ -51,14 +51,22 @@ def _passes_a_glance(one: Packed, other: Packed, candidate: Candidate, shared: r
     return bool((nearest < GLANCE_POSE).mean() >= GLANCE_POSE_SHARE)
 
 
-def _verify(one: Packed, other: Packed, candidate: Candidate) -> Overlap | None:
+def _share_enough(one: Packed, other: Packed, candidate: Candidate) -> bool:
     shared = shared_frames(len(one.pose), len(other.pose), candidate.shift)
-    if len(shared) < MIN_OVERLAP * min(len(one.pose), len(other.pose)):
+    return len(shared) >= MIN_OVERLAP * min(len(one.pose), len(other.pose))
+
+
+def _unpacked(poses: Packed, mirrored: bool) -> Motion:
+    return poses.unpack().mirrored() if mirrored else poses.unpack()
+
+
+def _verify(one: Packed, other: Packed, candidate: Candidate) -> Overlap | None:
+    if not _share_enough(one, other, candidate):
         return None
+    shared = shared_frames(len(one.pose), len(other.pose), candidate.shift)
     if len(shared) > 2 * GLANCES and not _passes_a_glance(one, other, candidate, shared):
         return None
-    ours = one.unpack().mirrored() if candidate.mirrored else one.unpack()
-    overlap = overlap_at(ours, other.unpack(), candidate.shift)
+    overlap = overlap_at(_unpacked(one, candidate.mirrored), other.unpack(), candidate.shift)
     return overlap if overlap.is_same_recording else None
 
 
@@ -75,6 +83,43 @@ def _link(clips: Sequence[Clip], poses_of: Callable[[Clip], Packed], place: int,
     return Link(place, candidate.other, candidate.mirrored, overlap)
 
 
+def _links_by_bends(
+    clips: Sequence[Clip],
+    places: Sequence[int],
+    poses_of: Callable[[Clip], Packed],
+    links: Sequence[Link],
+    progress: Progress,
+) -> Iterator[Link]:
+    """Further links among those `places`, between groups that have no rig in common.
+
+    This is the weakest evidence, as an animator may put the same limbs on other hips. So it never gives a recording a
+    second copy on one rig.
+    """
+    long = [place for place in places if clips[place].length >= MIN_BEND_FRAMES]
+    if len({clips[place].rig for place in long}) < 2:
+        return
+    groups = {place: {place} for place in long}
+    for group in group_links(links):
+        members = {link.other for link in group}
+        groups |= dict.fromkeys(members, members)
+
+    def rigs_of(place: int) -> set[str]:
+        return {clips[member].rig for member in groups[place]}
+
+    candidates = find_candidates(long, long, lambda place: poses_of(clips[place]).unpack(), progress, [BY_BENDS])
+    for place, own in candidates.items():
+        for candidate in own:
+            if not rigs_of(place).isdisjoint(rigs_of(candidate.other)):
+                continue
+            one, other = poses_of(clips[place]), poses_of(clips[candidate.other])
+            if not _share_enough(one, other, candidate):
+                continue
+            if overlap := overlap_by_bends(_unpacked(one, candidate.mirrored), other.unpack(), candidate.shift):
+                yield Link(place, candidate.other, candidate.mirrored, overlap)
+                members = groups[place] | groups[candidate.other]
+                groups |= dict.fromkeys(members, members)
+
+
 def _is_whole(clips: Sequence[Clip], link: Link) -> bool:
     return link.overlap.frames + SAME_LENGTH >= max(clips[link.one].length, clips[link.other].length)
 
@@ -88,8 +133,8 @@ def _is_repeat(clips: Sequence[Clip], poses_of: Callable[[Clip], Packed], link: 
     """Whether one clip is the other over again, or its mirror image, with or without its root motion."""
     if not (link.overlap.is_same_pose and _is_whole(clips, link)):
         return False
-    one, other = (poses_of(clips[place]).unpack() for place in (link.one, link.other))
-    differences = find_differences(one.mirrored() if link.mirrored else one, other, link.overlap.shift)
+    one = _unpacked(poses_of(clips[link.one]), link.mirrored)
+    differences = find_differences(one, poses_of(clips[link.other]).unpack(), link.overlap.shift)
     return all(each.what == IN_PLACE for each in differences)
 
 
@@ -162,39 +207,5 @@ def find_links(
                 linked.add(pair)
                 repeats.append(link)
         progress("Comparing", done, len(candidates))
+    others += _links_by_bends(clips, distinct, poses_of, repeats + others, progress)
     return identical + _keep_takes_apart(clips, repeats, others)
-
-
-def group_links(links: Sequence[Link]) -> list[list[Link]]:
-    """For each recording, a link from its lowest place to every copy, that place itself included and first."""
-    neighbours: dict[int, list[Link]] = defaultdict(list)
-    for link in links:
-        neighbours[link.one].append(link)
-        neighbours[link.other].append(reverse(link))
-    groups = []
-    seen = set()
-    for start in sorted(neighbours):
-        if start in seen:
-            continue
-        seen.add(start)
-        group = [Link(start, start, False, Overlap(0, 0, 0, True, True))]
-        for so_far in group:  # which grows, breadth first
-            for link in neighbours[so_far.other]:
-                if link.other not in seen:
-                    seen.add(link.other)
-                    group.append(chain(so_far, link))
-        groups.append(group)
-    return groups
-
-
-def reverse(link: Link) -> Link:
-    return Link(link.other, link.one, link.mirrored, link.overlap._replace(shift=-link.overlap.shift))
-
-
-def chain(first: Link, second: Link) -> Link:
-    """From where the first link begins to where the second ends."""
-    overlap = second.overlap._replace(
-        shift=first.overlap.shift + second.overlap.shift,
-        is_same_pose=first.overlap.is_same_pose and second.overlap.is_same_pose,
-    )
-    return Link(first.one, second.other, first.mirrored != second.mirrored, overlap)

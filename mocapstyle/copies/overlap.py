@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mocapstyle.copies.bends import nudge_by_bends
 from mocapstyle.copies.hips import nudge_by_hips
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.resample import sample
@@ -26,7 +27,6 @@ SHIFTS_TRIED = 12
 NEAR_MISS = 0.15  # radians; if the likeliest shift is further off than this, no other is tried
 SAME_LENGTH = 2  # frames by which resampling may change a motion's length
 TIE = 1.2  # another shift with less than this many times the error fits as well
-_EDGE = 2  # frames at each end, where resampling has no neighbours
 
 
 class Overlap(NamedTuple):
@@ -70,10 +70,21 @@ def _shared_parts(one: Motion, other: Motion, shift: int) -> tuple[Motion, Motio
     return one[shared.start : shared.stop], other[shared.start + shift : shared.stop + shift]
 
 
-def have_same_hips(one: Motion, other: Motion, shift: int) -> bool:
-    """Whether the hips move as one at about that shift, whatever the limbs do."""
+def move_as_one(one: Motion, other: Motion, shift: int) -> bool:
+    """Whether the hips, or else the elbows and knees, move as one at about that shift, whatever the rest does."""
     one, other = _shared_parts(one, other, shift)
-    return len(one) >= MIN_RETARGETED_FRAMES and nudge_by_hips(one, other, _EDGE) is not None
+    if len(one) < MIN_RETARGETED_FRAMES:
+        return False
+    return nudge_by_hips(one, other) is not None or nudge_by_bends(one, other) is not None
+
+
+def overlap_by_bends(one: Motion, other: Motion, shift: int) -> Overlap | None:
+    """As `overlap_at`, but by the elbows and knees alone. None if those do not bend as one."""
+    one, other = _shared_parts(one, other, shift)
+    if (nudge := nudge_by_bends(one, other)) is None:
+        return None
+    errors = norm(pose_to_limbs(one.pose) - pose_to_limbs(other.pose))
+    return Overlap(shift + nudge, len(one), float(np.median(errors.mean(axis=1))), False, True)
 
 
 def overlap_at(one: Motion, other: Motion, shift: int) -> Overlap:
@@ -95,7 +106,7 @@ def overlap_at(one: Motion, other: Motion, shift: int) -> Overlap:
     jolt = float(np.median(norm(np.diff(ours, 2, axis=0)).mean(axis=1)))
     is_same_pose = error < min(SAME_POSE + RESAMPLING_ERROR * jolt, SAME_POSE_SHARE * swing)
     may_be_retargeted = not is_same_pose and shared >= MIN_RETARGETED_FRAMES and np.median(errors) < RETARGETED_POSE
-    if may_be_retargeted and (by_hips := nudge_by_hips(one, other, _EDGE)) is not None:
+    if may_be_retargeted and (by_hips := nudge_by_hips(one, other)) is not None:
         return Overlap(shift + by_hips, shared, error, False, True)
     return Overlap(shift + nudge, shared, error, is_same_pose, is_same_pose)
 

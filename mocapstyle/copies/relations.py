@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mocapstyle.copies.differences import IN_PLACE, Difference, find_differences
 from mocapstyle.copies.exact import exact_difference
-from mocapstyle.copies.links import Link, chain, reverse
+from mocapstyle.copies.groups import Link, chain, reverse
 from mocapstyle.formats.take import Take
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.timing import FPS

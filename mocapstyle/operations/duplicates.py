@@ -4,7 +4,8 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from mocapstyle.copies.cleanest import count_blemishes
-from mocapstyle.copies.links import find_links, group_links
+from mocapstyle.copies.groups import group_links
+from mocapstyle.copies.links import find_links
 from mocapstyle.copies.relations import RELATIONS, Comparer, Copy
 from mocapstyle.errors import FileError
 from mocapstyle.formats import read_takes

@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from mocapstyle.choices import BodyPart, By, Why
-from mocapstyle.copies.links import find_links, group_links
+from mocapstyle.copies.groups import group_links
+from mocapstyle.copies.links import find_links
 from mocapstyle.errors import MissingModelError, MocapError, UsageError
 from mocapstyle.loading import clip_name, warn_of_first_take
 from mocapstyle.models.meaning import shipped_meaning

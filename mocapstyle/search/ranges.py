@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mocapstyle.copies.overlap import have_same_hips
+from mocapstyle.copies.overlap import move_as_one
 from mocapstyle.features.declare import Summaries
 from mocapstyle.features.frames import motion_to_frames
 from mocapstyle.features.matching import WINDOW_FRAMES
@@ -49,12 +49,12 @@ def align_clip(snapshot: Snapshot, query: MotionQuery, row: int, count: int, hin
 def _is_same_recording(example: Motion, stretch: Motion, match: Match) -> bool:
     """Whether a match is a copy of the example. On another rig, its posture can make it look like another action.
 
-    The hips alone decide, as whatever the limbs differ by is in the cost of the match.
+    The limbs' poses have no say, as whatever they differ by is in the cost of the match.
     """
     if abs(match.end - match.start - len(example)) > MAX_COPY_WARP:
         return False
     shifts = {match.start, match.end - len(example)}  # the copy may have been trimmed at either end
-    return any(have_same_hips(example, stretch, shift) for shift in shifts)
+    return any(move_as_one(example, stretch, shift) for shift in shifts)
 
 
 def _stretches(snapshot: Snapshot, query: MotionQuery, row: int, places: int, hints: list[int]) -> list[Stretch]:

@@ -92,4 +92,4 @@ def test_recordings_are_paired_across_rigs_and_no_others_are(corpus):
         clips.append(SimpleNamespace(name=path.name, content=path, digest=path, poses=poses, **facts))
     pairs = [(clips[link.one].name, clips[link.other].name) for link in find_links(clips, lambda clip: clip.poses)]
     print("paired:", len(pairs), "of", len(retargeted))
-    assert ([pair for pair in pairs if pair[0] != pair[1]], len(pairs) >= 250) == ([], True)
+    assert ([pair for pair in pairs if pair[0] != pair[1]], len(pairs) >= 274) == ([], True)
