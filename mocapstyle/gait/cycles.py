@@ -24,6 +24,7 @@ MIN_TREND_SHARE = 0.6  # of the range of its speeds, for that change to count: t
 CREEP = 0.5  # m/s that are added to both speeds, so that a walk on the spot changes by nothing
 SPEED_FRAMES = 3  # on either side of a strike
 MAX_CLIMB = 0.25  # metres that the pelvis may rise or fall in a cycle; any more is a ladder or stairs
+MIN_PASSING_SHARE = 0.5  # of the change in a foot's lead; the rest may come from the hips turning over the feet
 # A limp is too uneven for those rules, and one foot may never pass the other. It is known by going on and getting on.
 MIDLINE_FRAMES = 2 * FPS + 1  # over which the usual lead of one foot is measured
 MIN_LIMP_CYCLES = 3  # in a row, counting those of both feet
@@ -227,12 +228,27 @@ def _is_level(stride: Stride, motion: Motion) -> bool:
     return bool(abs(heights[-1] - heights[0]) < MAX_CLIMB)
 
 
+def _takes_steps(stride: Stride, pose: np.ndarray, heading: np.ndarray) -> bool:
+    """Whether the feet swing against each other, and pass each other over the floor.
+
+    One foot's lead also comes and goes in a lunge, which leaves both feet behind, and in a twist of the hips.
+    """
+    left, right = pose[stride.during][:, [_LEFT, _RIGHT]].swapaxes(0, 1)
+    are_opposed = np.cov(left[:, _FORWARDS], right[:, _FORWARDS])[0, 1] < 0
+    gap = left - right
+    over_floor = turn(gap, heading[stride.during])[:, ::2]
+    return bool(are_opposed and norm(np.ptp(over_floor, axis=0)) > MIN_PASSING_SHARE * np.ptp(gap[:, _FORWARDS]))
+
+
 def find_gait(motion: Motion) -> Gait:
     """The strides of a walk, a run or a limp that is under way on level ground."""
     even = _even_gait(motion.pose)
-    if len(even.pose) != len(motion) and even.strides:  # a loop
-        return even
+    is_loop = len(even.pose) != len(motion)
+    heading = np.tile(motion.heading[: len(even.pose) // LOOP_REPEATS], LOOP_REPEATS) if is_loop else motion.heading
+    stepping = [stride for stride in even.strides if _takes_steps(stride, even.pose, heading)]
+    if is_loop and stepping:
+        return Gait(even.pose, stepping)
     speeds = norm(central_difference(motion.root, SPEED_FRAMES))
     limping = _limping_strides(motion)
-    strides = limping if len(limping) > LIMP_GAIN * len(even.strides) + 1 else even.strides
+    strides = limping if len(limping) > LIMP_GAIN * len(stepping) + 1 else stepping
     return Gait(motion.pose, [each for each in strides if _keeps_speed(each, speeds) and _is_level(each, motion)])

@@ -13,6 +13,7 @@ from mocapstyle.gait.cycles import find_gait, gait_cycles
 from mocapstyle.motion.motion import directions_to_motion
 from mocapstyle.motion.skeleton import REST, joints
 from mocapstyle.motion.timing import FPS
+from mocapstyle.motion.vectors import turn, unit
 from mocapstyle.tagging.manner import explain_manner, manner_measures, manner_of
 from mocapstyle.tagging.tagger import Guesses
 from mocapstyle.training.manner import fit_norms
@@ -99,6 +100,26 @@ def test_a_climb_and_a_start_have_no_gait():
     assert len(find_gait(walker()).strides) == 12
     assert find_gait(walker(upwards=0.4 * SECONDS)).strides == []
     assert find_gait(walker(forwards=0.6 * SECONDS**2)[: 3 * FPS]).strides == []
+
+
+def on_the_spot(left, right, twist=0.0):
+    """Straight legs that stand apart, and swing forwards by these radians (frames,) while the hips twist over them."""
+    directions = np.tile(REST, (len(left), 1, 1))
+    angles = np.column_stack([left, right])
+    legs = unit(np.stack([0 * angles + [0.3, -0.3], -np.cos(angles), np.sin(angles)], axis=-1))
+    directions = turn(directions, (twist + 0 * left)[:, None])
+    directions[:, joints("knee")] = directions[:, joints("ankle")] = legs
+    return directions_to_motion(directions, np.tile([0, 0.85, 0], (len(left), 1)))
+
+
+@pytest.mark.parametrize("frames", [FPS, 8 * FPS], ids=["a loop", "a long take"])
+def test_a_lunge_and_a_twist_have_no_gait_though_each_foot_leads_in_turn(frames):
+    wave = np.sin(2 * np.pi * SECONDS[:frames])
+    steps = on_the_spot(0.3 * wave, -0.3 * wave)
+    lunge = on_the_spot(0.2 * wave, 0.45 * wave)
+    twist = on_the_spot(0 * wave, 0 * wave, twist=0.6 * wave)
+    assert all(gait_cycles(motion.pose) for motion in (steps, lunge, twist))
+    assert [bool(find_gait(motion).strides) for motion in (steps, lunge, twist)] == [True, False, False]
 
 
 def test_tag_gives_and_explains_manner_with_no_index_and_no_stock_taggers(tmp_path, monkeypatch):
