@@ -31,6 +31,7 @@ from mocapstyle.tagging.takes import TakeFinder
 from mocapstyle.tagging.taught import MAX_CLASSES, MIN_EXAMPLES
 
 MAX_NAMED = 8  # labels in a note
+TELLING_EXAMPLES = 20  # with fewer, a tagger that is right six times in seven can easily score 100 %
 
 
 def _table_rows(context: Context, table: Path, kinds: list[str]) -> tuple[list[Row], list[Located]]:
@@ -136,6 +137,8 @@ def _outcome(view: View, kind: str, labels: Sequence[Label]) -> TaughtKind:
     tagger = view.taggers.taught[kind].tagger
     rare = [label for label in examples if label not in tagger.classes]
     named = ", ".join(rare[:MAX_NAMED]) + ", ..." * (len(rare) > MAX_NAMED)
-    note = f"too few examples to learn: {named}" if rare else ""
+    notes = [f"too few examples to learn: {named}"] if rare else []
     accuracy = None if math.isnan(tagger.accuracy) else round(tagger.accuracy, 3)
-    return TaughtKind(kind, examples, accuracy, note, *_count_answers(view, kind, labels))
+    if accuracy is not None and tagger.examples < TELLING_EXAMPLES:
+        notes.append(f"an accuracy on {tagger.examples} examples says little, so check the other clips' tags")
+    return TaughtKind(kind, examples, accuracy, "; ".join(notes), *_count_answers(view, kind, labels))

@@ -109,6 +109,15 @@ def test_two_examples_of_each_are_enough_and_need_no_index(demo, tmp_path):
     assert sum(f"_{label}_" in path for label, path in tags) >= 18
 
 
+def test_an_accuracy_on_few_examples_comes_with_a_caution(library, demo):
+    chosen = [
+        (f"{demo}/synthetic_{style}_walk_{who}.bvh", style) for style in ("sad", "proud") for who in ("ada", "ben")
+    ]
+    Path("few.csv").write_text("file,style\n" + "".join(f"{path},{style}\n" for path, style in chosen))
+    assert "on 4 examples says little" in library.teach("few.csv").kinds[0].note
+    assert [each.note for each in library.teach(pattern="synthetic_{style}_*").kinds] == [""]
+
+
 def test_bone_lengths_change_no_prediction(library, demo):
     library.teach(demo / "labels.csv")
     for number, action in enumerate(ACTIONS):
