@@ -116,10 +116,10 @@ def _finish(drafts: Sequence[Draft], model: Model, run: RunEncoders) -> list[Vec
 
 
 def _run_on_gpu(path: Path, digest: str, device: str, pictures: Pictures) -> tuple[np.ndarray, np.ndarray]:
-    from mocapstyle.models.gpu import encoder_for, span_encoder_for
+    from mocapstyle.models.gpu import encoders_for
 
-    outputs = encoder_for(path, digest, device).run(pictures.image, pictures.columns)
-    return outputs, span_encoder_for(device).run(pictures.spans)
+    encoder, span_encoder = encoders_for(path, digest, device)
+    return encoder.run(pictures.image, pictures.columns), span_encoder.run(pictures.spans)
 
 
 class Embedder:

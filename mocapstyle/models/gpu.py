@@ -1,7 +1,9 @@
 """The encoders on a GPU: torch in half precision, channels last."""
 
 import math
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -15,6 +17,7 @@ from mocapstyle.models.meaning_export import load_motion_towers
 from mocapstyle.models.model import Model, read_model
 
 FIRST_BATCH = 8192  # images
+_loading = threading.Lock()
 
 
 def _power_of_two_within(count: int) -> int:
@@ -26,7 +29,18 @@ def _is_out_of_memory(error: RuntimeError) -> bool:
     return isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)
 
 
+@contextmanager
+def _explaining_full_memory() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        if _is_out_of_memory(error):
+            raise MocapError("the GPU is out of memory; close other programs or use --device cpu") from None
+        raise
+
+
 class OnDevice:
+    @_explaining_full_memory()
     def __init__(self, network: torch.nn.Module, device: str) -> None:
         self.device = torch.device(device)
         self.batch = FIRST_BATCH
@@ -49,10 +63,8 @@ class OnDevice:
                 outputs.append(self.network(images_at(slice(done, done + size))))
                 done += size
             except RuntimeError as error:
-                if not _is_out_of_memory(error):
+                if size == 1 or not _is_out_of_memory(error):
                     raise
-                if size == 1:
-                    raise MocapError("the GPU is out of memory; close other programs or use --device cpu") from None
                 self.batch = _power_of_two_within(size - 1)
         return torch.cat(outputs).float().cpu().numpy()
 
@@ -69,6 +81,7 @@ class GpuEncoder(OnDevice):
     def __init__(self, model: Model, device: str) -> None:
         super().__init__(load_network(model), device)
 
+    @_explaining_full_memory()
     def run(self, image: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """As `CpuEncoder.run`. The windows are cut on the device."""
         pixels = self._send(image)
@@ -80,16 +93,23 @@ class GpuSpanEncoder(OnDevice):
     def __init__(self, meaning: Meaning, device: str) -> None:
         super().__init__(load_motion_towers(meaning), device)
 
+    @_explaining_full_memory()
     def run(self, images: np.ndarray) -> np.ndarray:
         """As `Meaning.embed_spans`."""
         return self._run_in_batches(len(images), lambda batch: self._send(images[batch]).float())
 
 
 @cache
-def encoder_for(path: Path, digest: str, device: str) -> GpuEncoder:
+def _encoder(path: Path, digest: str, device: str) -> GpuEncoder:
     return GpuEncoder(read_model(path), device)
 
 
 @cache
-def span_encoder_for(device: str) -> GpuSpanEncoder:
+def _span_encoder(device: str) -> GpuSpanEncoder:
     return GpuSpanEncoder(shipped_meaning(), device)
+
+
+def encoders_for(path: Path, digest: str, device: str) -> tuple[GpuEncoder, GpuSpanEncoder]:
+    """Each is loaded once, however many threads ask."""
+    with _loading:
+        return _encoder(path, digest, device), _span_encoder(device)

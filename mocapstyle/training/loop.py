@@ -44,7 +44,8 @@ def autocast(device: str) -> torch.autocast:
     """bfloat16 where the hardware computes in it, float16 on older GPUs, else full precision."""
     kind = torch.device(device).type
     if kind == "cuda":
-        return torch.autocast(kind, torch.bfloat16 if torch.cuda.is_bf16_supported(False) else torch.float16)
+        with torch.cuda.device(device):  # torch asks the current card
+            return torch.autocast(kind, torch.bfloat16 if torch.cuda.is_bf16_supported(False) else torch.float16)
     return torch.autocast("cpu", torch.bfloat16, enabled=kind == "cpu" and has_cpu_feature("avx512bf16"))
 
 

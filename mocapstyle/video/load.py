@@ -18,7 +18,7 @@ from mocapstyle.video.worker import has_extra, tracks_of
 
 MIN_SECONDS = 0.5  # that a person must be seen for
 GAP_SECONDS = 0.11  # between two sightings; just over three frames at 30 fps
-GLIMPSE_SECONDS = 0.11  # a sighting that is no longer is not trusted
+GLIMPSE_SECONDS = 0.11  # a sighting that is no longer than this is not trusted
 PROMINENT_SECONDS = 3  # being seen for longer makes a person no more prominent
 MIN_MEAN_VISIBILITY = 0.15
 MIN_LEG_VISIBILITY = 0.5

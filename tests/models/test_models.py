@@ -69,6 +69,17 @@ def test_running_out_of_gpu_memory_halves_the_batch(draft, error):
         encoder.run(draft.pictures.image, draft.pictures.columns)
 
 
+@pytest.mark.parametrize("owner", [torch.nn.Module, torch.Tensor], ids=["the network", "the images"])
+def test_a_gpu_with_no_room_for_an_upload_gives_a_clear_error(draft, monkeypatch, owner):
+    def refuse(*arguments, **options):
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr("mocapstyle.models.gpu.load_network", lambda model: torch.nn.Flatten())
+    monkeypatch.setattr(owner, "to", refuse)
+    with pytest.raises(MocapError, match="--device cpu"):
+        GpuEncoder(read_model(), "cpu").run(draft.pictures.image, draft.pictures.columns)
+
+
 def test_mps_meets_only_a_few_shapes_of_batch(draft, monkeypatch):
     encoder = GpuSpanEncoder(shipped_meaning(), "cpu")
     images = np.resize(draft.pictures.spans, (11, *draft.pictures.spans.shape[1:]))
@@ -87,7 +98,7 @@ def test_on_macos_torch_runs_in_another_process(draft, monkeypatch):
     embedder = Embedder(read_model())
     ((_, (expected,)),) = embedder.stream([(None, [draft])])
     monkeypatch.setattr(embed, "TORCH_APART", True)
-    monkeypatch.setattr(gpu, "encoder_for", None)  # so it cannot run in this one
+    monkeypatch.setattr(gpu, "encoders_for", None)  # so it cannot run in this one
     ((_, (vectors,)),) = embedder.stream([(None, [draft])], "cpu:0")
     assert vectors.summaries["motion"] == pytest.approx(expected.summaries["motion"], abs=0.06)
     assert vectors.spans.vectors == pytest.approx(expected.spans.vectors, abs=1e-3)
