@@ -24,7 +24,7 @@ MIN_TREND_SHARE = 0.6  # of the range of its speeds, for that change to count: t
 CREEP = 0.5  # m/s that are added to both speeds, so that a walk on the spot changes by nothing
 SPEED_FRAMES = 3  # on either side of a strike
 MAX_CLIMB = 0.25  # metres that the pelvis may rise or fall in a cycle; any more is a ladder or stairs
-MIN_PASSING_SHARE = 0.5  # of the change in a foot's lead; the rest may come from the hips turning over the feet
+MIN_STEPPING_SHARE = 0.5  # of the change in a foot's lead; the rest may come from the hips turning over the feet
 # A limp is too uneven for those rules, and one foot may never pass the other. It is known by going on and getting on.
 MIDLINE_FRAMES = 2 * FPS + 1  # over which the usual lead of one foot is measured
 MIN_LIMP_CYCLES = 3  # in a row, counting those of both feet
@@ -46,8 +46,7 @@ ROUGHNESS_MARGIN = 1.25
 LOOP_REPEATS = 3  # enough to hold whole cycles of both feet, wherever the loop begins
 
 _LEFT, _RIGHT, _NECK = joints("ankle", "neck")
-_UP = 1
-_FORWARDS = 2
+_SIDEWAYS, _UP, _FORWARDS = range(3)
 
 
 class Strike(NamedTuple):
@@ -204,16 +203,21 @@ class Gait:
         return cycles
 
 
-def _even_gait(pose: np.ndarray) -> Gait:
+def _unrolled(pose: np.ndarray) -> np.ndarray:
+    """The numbers of the frames to look through: all, and several times over if they are a short loop, which may hold
+    just one cycle, begun anywhere."""
     gap = loop_gap(pose) if len(pose) < 2 * MAX_CYCLE_SECONDS * FPS else None
-    if gap is not None:  # a loop may hold just one cycle, begun anywhere
-        pose = np.concatenate([pose[: len(pose) - 1 + gap]] * LOOP_REPEATS)
-    return Gait(pose, [stride for stride in _strides(lead_of_left_foot(pose), pose) if _is_even(stride, pose)])
+    return np.arange(len(pose)) if gap is None else np.tile(np.arange(len(pose) - 1 + gap), LOOP_REPEATS)
+
+
+def _even_strides(pose: np.ndarray) -> list[Stride]:
+    return [stride for stride in _strides(lead_of_left_foot(pose), pose) if _is_even(stride, pose)]
 
 
 def gait_cycles(pose: np.ndarray) -> list[Cycle]:
     """Every even cycle of either foot in `pose` (frames, joints, 3), at about 30 frames a second."""
-    return _even_gait(pose).cycles()
+    pose = pose[_unrolled(pose)]
+    return Gait(pose, _even_strides(pose)).cycles()
 
 
 def _keeps_speed(stride: Stride, speeds: np.ndarray) -> bool:
@@ -229,26 +233,28 @@ def _is_level(stride: Stride, motion: Motion) -> bool:
 
 
 def _takes_steps(stride: Stride, pose: np.ndarray, heading: np.ndarray) -> bool:
-    """Whether the feet swing against each other, and pass each other over the floor.
+    """Whether the feet in `pose` (frames, joints, 3) swing against each other, and the gap between them changes over
+    the floor too, given the `heading` (frames,) in radians.
 
     One foot's lead also comes and goes in a lunge, which leaves both feet behind, and in a twist of the hips.
     """
     left, right = pose[stride.during][:, [_LEFT, _RIGHT]].swapaxes(0, 1)
     are_opposed = np.cov(left[:, _FORWARDS], right[:, _FORWARDS])[0, 1] < 0
     gap = left - right
-    over_floor = turn(gap, heading[stride.during])[:, ::2]
-    return bool(are_opposed and norm(np.ptp(over_floor, axis=0)) > MIN_PASSING_SHARE * np.ptp(gap[:, _FORWARDS]))
+    gap_over_floor = turn(gap, heading[stride.during])[:, [_SIDEWAYS, _FORWARDS]]
+    change_over_floor = norm(np.ptp(gap_over_floor, axis=0))
+    return bool(are_opposed and change_over_floor > MIN_STEPPING_SHARE * np.ptp(gap[:, _FORWARDS]))
 
 
 def find_gait(motion: Motion) -> Gait:
     """The strides of a walk, a run or a limp that is under way on level ground."""
-    even = _even_gait(motion.pose)
-    is_loop = len(even.pose) != len(motion)
-    heading = np.tile(motion.heading[: len(even.pose) // LOOP_REPEATS], LOOP_REPEATS) if is_loop else motion.heading
-    stepping = [stride for stride in even.strides if _takes_steps(stride, even.pose, heading)]
-    if is_loop and stepping:
-        return Gait(even.pose, stepping)
+    frames = _unrolled(motion.pose)
+    pose = motion.pose[frames]
+    heading = motion.heading[frames]
+    even = [each for each in _even_strides(pose) if _takes_steps(each, pose, heading)]
+    if even and len(frames) > len(motion):  # a loop
+        return Gait(pose, even)
     speeds = norm(central_difference(motion.root, SPEED_FRAMES))
-    limping = _limping_strides(motion)
-    strides = limping if len(limping) > LIMP_GAIN * len(stepping) + 1 else stepping
+    limping = [each for each in _limping_strides(motion) if _takes_steps(each, motion.pose, motion.heading)]
+    strides = limping if len(limping) > LIMP_GAIN * len(even) + 1 else even
     return Gait(motion.pose, [each for each in strides if _keeps_speed(each, speeds) and _is_level(each, motion)])

@@ -112,14 +112,17 @@ def on_the_spot(left, right, twist=0.0):
     return directions_to_motion(directions, np.tile([0, 0.85, 0], (len(left), 1)))
 
 
+@pytest.mark.parametrize("speed", [0, 0.3])
 @pytest.mark.parametrize("frames", [FPS, 8 * FPS], ids=["a loop", "a long take"])
-def test_a_lunge_and_a_twist_have_no_gait_though_each_foot_leads_in_turn(frames):
+def test_a_lunge_and_a_twist_have_no_gait_though_each_foot_leads_in_turn(frames, speed):
     wave = np.sin(2 * np.pi * SECONDS[:frames])
     steps = on_the_spot(0.3 * wave, -0.3 * wave)
     lunge = on_the_spot(0.2 * wave, 0.45 * wave)
     twist = on_the_spot(0 * wave, 0 * wave, twist=0.6 * wave)
-    assert all(gait_cycles(motion.pose) for motion in (steps, lunge, twist))
-    assert [bool(find_gait(motion).strides) for motion in (steps, lunge, twist)] == [True, False, False]
+    travel = speed * SECONDS[:frames, None] * [0, 0, 1]
+    motions = [replace(motion, root=motion.root + travel) for motion in (steps, lunge, twist)]
+    assert all(gait_cycles(motion.pose) for motion in motions)
+    assert [bool(find_gait(motion).strides) for motion in motions] == [True, False, False]
 
 
 def test_tag_gives_and_explains_manner_with_no_index_and_no_stock_taggers(tmp_path, monkeypatch):
