@@ -17,9 +17,9 @@ from mocapstyle.motion.vectors import angle, unit
 
 HINGES = np.array(joints("elbow", "knee"))
 MIN_BEND_FRAMES = 4 * FPS
-MIN_DEVIATION = math.radians(0.25)  # of a bend; a joint that moves less counts as a mismatch
+MIN_DEVIATION = math.radians(0.25)  # of every bend, as the knees alone do not tell two walks apart
 MAX_STRAY_SHARE = 0.14  # of each bend's standard deviation, on average; the closest two takes stray by 0.175
-_ENDS = np.array(joints("wrist", "ankle"))
+_ENDS = np.array(joints("wrist", "ankle"))  # the child of each of HINGES
 
 
 def motion_to_bends(motion: Motion) -> np.ndarray:
@@ -35,7 +35,9 @@ def nudge_by_bends(one: Motion, other: Motion) -> float | None:
         return None
     ours, theirs = with_nudges(motion_to_bends(one), motion_to_bends(other))
     deviations = np.maximum(ours.std(axis=0), theirs.std(axis=1))
+    if deviations.min() < MIN_DEVIATION:
+        return None
     strays = (ours - theirs).std(axis=1)
-    shares = np.where(deviations < MIN_DEVIATION, 1, strays / np.maximum(deviations, MIN_DEVIATION)).mean(axis=1)
+    shares = (strays / deviations).mean(axis=1)
     best = int(shares.argmin())
     return float(NUDGES[best]) if shares[best] < MAX_STRAY_SHARE else None

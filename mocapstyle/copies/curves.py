@@ -6,7 +6,7 @@ from mocapstyle.motion.resample import sample
 from mocapstyle.motion.vectors import evenly
 
 EDGE = 2  # frames at each end, where resampling has no neighbours
-NUDGES = np.linspace(-2, 2, 17)  # frames by which a shift may be off
+NUDGES = np.arange(-2, 2.25, 0.25)  # frames by which a shift may be off
 MAX_FRAMES = 256  # that are compared
 
 

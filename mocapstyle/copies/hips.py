@@ -1,7 +1,7 @@
 """Know a recording on another rig by its hips.
 
-Retargeting bends limbs and spines to fit, by more than two takes of one walk differ. But it leaves every wobble of the
-pelvis as it was, and no two takes share those.
+Retargeting bends limbs and spines to fit, by more than two takes of one walk differ. But as a rule it leaves every
+wobble of the pelvis as it was, and no two takes share those.
 """
 
 import math

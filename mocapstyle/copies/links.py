@@ -51,9 +51,10 @@ def _passes_a_glance(one: Packed, other: Packed, candidate: Candidate, shared: r
     return bool((nearest < GLANCE_POSE).mean() >= GLANCE_POSE_SHARE)
 
 
-def _share_enough(one: Packed, other: Packed, candidate: Candidate) -> bool:
+def _enough_shared(one: Packed, other: Packed, candidate: Candidate) -> range | None:
+    """The frames of `one` that overlap `other`, unless they are too few for a copy."""
     shared = shared_frames(len(one.pose), len(other.pose), candidate.shift)
-    return len(shared) >= MIN_OVERLAP * min(len(one.pose), len(other.pose))
+    return shared if len(shared) >= MIN_OVERLAP * min(len(one.pose), len(other.pose)) else None
 
 
 def _unpacked(poses: Packed, mirrored: bool) -> Motion:
@@ -61,9 +62,8 @@ def _unpacked(poses: Packed, mirrored: bool) -> Motion:
 
 
 def _verify(one: Packed, other: Packed, candidate: Candidate) -> Overlap | None:
-    if not _share_enough(one, other, candidate):
+    if (shared := _enough_shared(one, other, candidate)) is None:
         return None
-    shared = shared_frames(len(one.pose), len(other.pose), candidate.shift)
     if len(shared) > 2 * GLANCES and not _passes_a_glance(one, other, candidate, shared):
         return None
     overlap = overlap_at(_unpacked(one, candidate.mirrored), other.unpack(), candidate.shift)
@@ -83,6 +83,18 @@ def _link(clips: Sequence[Clip], poses_of: Callable[[Clip], Packed], place: int,
     return Link(place, candidate.other, candidate.mirrored, overlap)
 
 
+def _link_by_bends(one: Packed, other: Packed, place: int, candidate: Candidate) -> Link | None:
+    """Both sides may bend alike, as in a breaststroke, so the poses decide whether the copy is mirrored."""
+    if _enough_shared(one, other, candidate) is None:
+        return None
+    links = [
+        Link(place, candidate.other, mirrored, overlap)
+        for mirrored in (False, True)
+        if (overlap := overlap_by_bends(_unpacked(one, mirrored), other.unpack(), candidate.shift))
+    ]
+    return min(links, key=lambda link: link.overlap.error, default=None)
+
+
 def _links_by_bends(
     clips: Sequence[Clip],
     places: Sequence[int],
@@ -90,7 +102,7 @@ def _links_by_bends(
     links: Sequence[Link],
     progress: Progress,
 ) -> Iterator[Link]:
-    """Further links among those `places`, between groups that have no rig in common.
+    """Further links among those `places`, between groups of `links` that have no rig and no file in common.
 
     This is the weakest evidence, as an animator may put the same limbs on other hips. So it never gives a recording a
     second copy on one rig.
@@ -103,21 +115,19 @@ def _links_by_bends(
         members = {link.other for link in group}
         groups |= dict.fromkeys(members, members)
 
-    def rigs_of(place: int) -> set[str]:
-        return {clips[member].rig for member in groups[place]}
+    def rigs_and_files(place: int) -> set[str]:
+        return {each for member in groups[place] for each in (clips[member].rig, clips[member].digest)}
 
-    candidates = find_candidates(long, long, lambda place: poses_of(clips[place]).unpack(), progress, [BY_BENDS])
-    for place, own in candidates.items():
+    candidates = find_candidates(long, long, lambda place: poses_of(clips[place]).unpack(), kinds=[BY_BENDS])
+    for done, (place, own) in enumerate(candidates.items(), start=1):
         for candidate in own:
-            if not rigs_of(place).isdisjoint(rigs_of(candidate.other)):
+            if not rigs_and_files(place).isdisjoint(rigs_and_files(candidate.other)):
                 continue
-            one, other = poses_of(clips[place]), poses_of(clips[candidate.other])
-            if not _share_enough(one, other, candidate):
-                continue
-            if overlap := overlap_by_bends(_unpacked(one, candidate.mirrored), other.unpack(), candidate.shift):
-                yield Link(place, candidate.other, candidate.mirrored, overlap)
+            if link := _link_by_bends(poses_of(clips[place]), poses_of(clips[candidate.other]), place, candidate):
+                yield link
                 members = groups[place] | groups[candidate.other]
                 groups |= dict.fromkeys(members, members)
+        progress("Comparing across rigs", done, len(candidates))
 
 
 def _is_whole(clips: Sequence[Clip], link: Link) -> bool:
@@ -207,5 +217,5 @@ def find_links(
                 linked.add(pair)
                 repeats.append(link)
         progress("Comparing", done, len(candidates))
-    others += _links_by_bends(clips, distinct, poses_of, repeats + others, progress)
-    return identical + _keep_takes_apart(clips, repeats, others)
+    links = _keep_takes_apart(clips, repeats, others)
+    return [*identical, *links, *_links_by_bends(clips, distinct, poses_of, links, progress)]

@@ -1,6 +1,7 @@
 """Lay one motion on another, and tell whether they are one recording.
 
-They are if their limbs, or else their hips, agree all along the overlap more closely than two takes ever do.
+They are if their limbs, or else their hips, agree all along the overlap more closely than two takes ever do. The bends
+of their elbows and knees are weaker evidence, for which callers ask separately.
 """
 
 from typing import NamedTuple
@@ -21,6 +22,7 @@ SAME_POSE_SHARE = 0.15  # of how far the limbs swing; two takes of standing stil
 STILL = 0.002  # radians of swing, below which there is no motion to tell by
 MIN_FRAMES = 8  # likewise
 RETARGETED_POSE = 0.2  # radians by which retargeting may bend most of the limbs
+ASKEW_POSE = 0.6  # radians by which the limbs may differ on average, if a retarget has also turned the hips anew
 MIN_RETARGETED_FRAMES = 20  # in fewer, the hips of two takes may agree by chance
 MAX_NUDGE = 1.5  # frames by which a shift is refined
 SHIFTS_TRIED = 12
@@ -70,6 +72,11 @@ def _shared_parts(one: Motion, other: Motion, shift: int) -> tuple[Motion, Motio
     return one[shared.start : shared.stop], other[shared.start + shift : shared.stop + shift]
 
 
+def _usual_error(errors: np.ndarray) -> float:
+    """The `error` of an Overlap, from the radians (frames, 8) between each pair of limbs."""
+    return float(np.median(errors.mean(axis=1)))
+
+
 def move_as_one(one: Motion, other: Motion, shift: int) -> bool:
     """Whether the hips, or else the elbows and knees, move as one at about that shift, whatever the rest does."""
     one, other = _shared_parts(one, other, shift)
@@ -79,12 +86,13 @@ def move_as_one(one: Motion, other: Motion, shift: int) -> bool:
 
 
 def overlap_by_bends(one: Motion, other: Motion, shift: int) -> Overlap | None:
-    """As `overlap_at`, but by the elbows and knees alone. None if those do not bend as one."""
+    """As `overlap_at`, but by the elbows and knees. None if those do not bend as one, or the poses are unalike."""
     one, other = _shared_parts(one, other, shift)
     if (nudge := nudge_by_bends(one, other)) is None:
         return None
     errors = norm(pose_to_limbs(one.pose) - pose_to_limbs(other.pose))
-    return Overlap(shift + nudge, len(one), float(np.median(errors.mean(axis=1))), False, True)
+    error = _usual_error(errors)
+    return Overlap(shift + nudge, len(one), error, False, True) if error < ASKEW_POSE else None
 
 
 def overlap_at(one: Motion, other: Motion, shift: int) -> Overlap:
@@ -102,7 +110,7 @@ def overlap_at(one: Motion, other: Motion, shift: int) -> Overlap:
     nudge = _nudge(ours, theirs)
     frames = np.arange(shared) + nudge
     errors = norm(ours - sample(theirs, frames))
-    error = float(np.median(errors.mean(axis=1)))
+    error = _usual_error(errors)
     jolt = float(np.median(norm(np.diff(ours, 2, axis=0)).mean(axis=1)))
     is_same_pose = error < min(SAME_POSE + RESAMPLING_ERROR * jolt, SAME_POSE_SHARE * swing)
     may_be_retargeted = not is_same_pose and shared >= MIN_RETARGETED_FRAMES and np.median(errors) < RETARGETED_POSE

@@ -49,7 +49,7 @@ def align_clip(snapshot: Snapshot, query: MotionQuery, row: int, count: int, hin
 def _is_same_recording(example: Motion, stretch: Motion, match: Match) -> bool:
     """Whether a match is a copy of the example. On another rig, its posture can make it look like another action.
 
-    The limbs' poses have no say, as whatever they differ by is in the cost of the match.
+    It asks for less than `dupes` does, as whatever the limbs differ by is still in the cost of the match.
     """
     if abs(match.end - match.start - len(example)) > MAX_COPY_WARP:
         return False

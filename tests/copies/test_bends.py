@@ -1,12 +1,17 @@
 """A copy on another rig whose hips were turned anew is known by its elbows and knees."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from mocapstyle import Library
+from mocapstyle.copies.links import find_links
 from mocapstyle.demo.generate import RIGS, make_take
+from mocapstyle.motion.motion import Packed, directions_to_motion
+from mocapstyle.motion.skeleton import REST, joints
+from mocapstyle.motion.timing import FPS
 from tests import takes
 from tests.takes import Rigger, save
 
@@ -68,6 +73,37 @@ def test_a_few_steps_are_no_evidence():
 def test_on_one_rig_the_same_bends_on_other_hips_are_another_take():
     others = {"b": with_other_hips(performance(0)), "c": on_another_rig(performance(1))}
     assert groups(indexed(a=performance(0), **others)) == {}
+
+
+def test_two_takes_on_one_rig_are_not_joined_by_way_of_another_rig():
+    between = on_another_rig(with_sway(performance(0), ["rig:Hips"], 10, seed=8))
+    assert groups(indexed(a=performance(0), b=between, c=with_other_hips(performance(0)))).keys() in ({"ab"}, {"bc"})
+
+
+def test_the_same_bends_in_quite_other_poses_are_no_copy():
+    flailing = with_sway(performance(0), ["rig:Hips", "rig:LeftArm", "rig:RightArm", "rig:LeftUpLeg"], 70, seed=9)
+    assert groups(indexed(a=performance(0), b=on_another_rig(flailing))) == {}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_copy_whose_sides_bend_alike_is_not_called_mirrored(seed):
+    random = np.random.default_rng(seed)
+    frames = np.arange(6 * FPS)[:, None]
+    bends = 0.8 + 0.3 * np.sin(frames / [5.0, 5.0, 7.0, 7.0]) + 0.3 * np.sin(frames / 11)
+
+    def stroke(rig, tilt):
+        """Only the left arm is raised."""
+        upper = np.tile(np.array([1.5, 0, 0, 0]) + tilt, (len(frames), 1))
+        lower = upper + bends + random.normal(0, 0.003, bends.shape)
+        directions = np.tile(REST, (len(frames), 1, 1))
+        for bones, angles in ((joints("elbow", "knee"), upper), (joints("wrist", "ankle"), lower)):
+            directions[:, bones] = np.stack([0 * angles, -np.cos(angles), np.sin(angles)], axis=-1)
+        motion = directions_to_motion(directions, np.zeros((len(frames), 3)))
+        poses = Packed(motion.pose, motion.heading, motion.root)
+        return SimpleNamespace(rig=rig, content=rig, digest=rig, take="", length=len(frames), poses=poses)
+
+    (link,) = find_links([stroke("a", 0), stroke("b", 0.1)], lambda clip: clip.poses)
+    assert not link.mirrored
 
 
 def test_a_search_finds_the_copy_before_another_performance_with_the_same_trunk():

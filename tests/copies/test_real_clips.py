@@ -16,6 +16,7 @@ from mocapstyle.motion.motion import Packed
 from tests import takes
 from tests.takes import save, trimmed
 
+TARGET_PAIRS = 274  # of the 282 recordings that are on both CMU rigs
 SETS = {"accad": slice(0, None, 4), "bandai2": slice(0, 60), "cmu": slice(0, 60), "hdm05": slice(0, None, 6)}
 
 
@@ -92,4 +93,4 @@ def test_recordings_are_paired_across_rigs_and_no_others_are(corpus):
         clips.append(SimpleNamespace(name=path.name, content=path, digest=path, poses=poses, **facts))
     pairs = [(clips[link.one].name, clips[link.other].name) for link in find_links(clips, lambda clip: clip.poses)]
     print("paired:", len(pairs), "of", len(retargeted))
-    assert ([pair for pair in pairs if pair[0] != pair[1]], len(pairs) >= 274) == ([], True)
+    assert ([pair for pair in pairs if pair[0] != pair[1]], len(pairs) >= TARGET_PAIRS) == ([], True)
