@@ -99,7 +99,8 @@ def _edited(recording: Recording, frames: range, edits: Edits) -> BakedTake:
         source = Source(mended, repairs.applied(take.world, body), take.fps)
         body = edits.onto.body
         up = edits.onto.up
-        take = replace(take, skeleton=body.skeleton).with_frames(retarget(source, body))
+        local = retarget(source, body, is_calibration=frames.stop <= recording.lead_in)
+        take = replace(take, skeleton=body.skeleton).with_frames(local)
     elif edits.mirror:
         take = mirror(take, body)
     if edits.loop:

@@ -1,5 +1,6 @@
 """The take that is to be converted: every frame of it on its own rig, and the body on that rig if there is one."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,7 +18,7 @@ from mocapstyle.formats.baked import bake
 from mocapstyle.formats.take import Take, every_frame
 from mocapstyle.loading import choose_character, choose_take, explained, load_clip, require_file, warn_of_first_take
 from mocapstyle.motion.timing import FPS, Frames, Timing, check_frames
-from mocapstyle.motion.vectors import evenly
+from mocapstyle.motion.vectors import evenly, norm
 from mocapstyle.rig.characters import Character, MappedRig
 from mocapstyle.rig.corrections import Correction, Corrections
 from mocapstyle.rig.neighbours import neighbours_up
@@ -54,10 +55,22 @@ class Recording:
         """In metres."""
         return self.take.unit or guess_unit(self.take, self.body if self.is_humanoid else None)
 
-    @property
+    @cached_property
     def lead_in(self) -> int:
-        """The frames of any calibration pose."""
-        return self.character.timing.to_source(0, 1)[0]
+        """The frames of any calibration pose.
+
+        The motion's timing gives its end only to a canonical frame. Within that, it ends where the body jumps most.
+        """
+        timing = self.character.timing
+        if not timing.first:
+            return 0
+        earliest = math.floor((timing.first - 1) * self.fps / FPS)
+        latest = timing.to_source(0, 1)[0]
+        if latest <= earliest + 1:
+            return latest
+        positions = self.take.positions(np.arange(earliest, latest + 1))[:, list(self.character.joints.values())]
+        jumps = norm(np.diff(positions, axis=0)).sum(axis=1)
+        return earliest + 1 + int(jumps.argmax())
 
     @cached_property
     def repairs(self) -> Repairs:

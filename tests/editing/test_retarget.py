@@ -12,6 +12,7 @@ from mocapstyle.formats import read_takes
 from mocapstyle.formats.baked import rest_take
 from mocapstyle.formats.bvh.write import take_to_text
 from mocapstyle.formats.take import rest_only
+from mocapstyle.loading import load_clip
 from mocapstyle.motion.vectors import angle, norm, unit
 from tests.editing.characters import Played, make_character
 from tests.formats.writers import Gltf
@@ -168,6 +169,18 @@ def test_a_calibration_pose_does_not_disturb_the_motion_after_it():
     plain, led = (put_on(save(take, "walk.bvh"), hero) for take in (walk, joined(rest, walk)))
     assert led.world[1:, ..., 3] == pytest.approx(plain.world[..., 3], abs=5e-3)
     assert Library().convert(save(trimmed(walk, 3, 4), "pose.bvh"), "pose.fbx", onto=hero).exists()
+
+
+@pytest.mark.parametrize("suffix", [".bvh", ".glb", ".fbx"])
+@pytest.mark.parametrize("fps", [30, 120])
+def test_a_calibration_pose_that_is_sunk_in_the_floor_is_still_one_on_the_character(fps, suffix):
+    walk = make_take(rig=replace(RIGS["game"], fps=fps), seconds=1)
+    rest = with_values(walk, np.where(np.arange(walk.skeleton.width) == 1, 82, 0)[None])
+    hero = make_character("hero.glb")
+    plain = put_on(save(walk, "walk.bvh"), hero, f"plain{suffix}")
+    led = put_on(save(joined(rest, walk), "led.bvh"), hero, f"out{suffix}")
+    assert load_clip(Path(f"out{suffix}"), {}).timing.first == 1
+    assert degrees_between(led.limbs()[1:], plain.limbs()).max() < 1
 
 
 def test_what_is_no_humanoid_is_refused_by_name():

@@ -34,11 +34,24 @@ TOE_LENGTH = 0.07
 _TRUNK = ("pelvis", "spine", "neck", "head", "crown", "shoulder", "hip", "knee")
 
 
-def put_on_ground(puppet: Puppet, source: Source) -> None:
+def _follow_hips(puppet: Puppet, source: Source) -> None:
     body = puppet.body
     scale = body.leg_length / source.body.leg_length
     rise = np.mean([body.foot_heights(side)[0] - scale * source.body.foot_heights(side)[0] for side in SIDES])
     puppet.hips = scale * between(source.body, source.positions, "hip") + rise * Y
+
+
+def stand_on_ground(puppet: Puppet, source: Source) -> None:
+    """Move the body as a whole, so that its lower sole is on the floor and no joint bends."""
+    _follow_hips(puppet, source)
+    positions = puppet.positions()
+    lowest = np.min([puppet.body.sole_heights(positions, side) for side in SIDES], axis=0)
+    puppet.hips -= lowest[:, None] * Y
+
+
+def put_on_ground(puppet: Puppet, source: Source) -> None:
+    body = puppet.body
+    _follow_hips(puppet, source)
     positions = puppet.positions()
     heights = np.array([source.sole_heights(side) for side in SIDES])
     support = np.interp(heights, SUPPORT_HEIGHTS, (1, 0))[..., None]
