@@ -1,11 +1,13 @@
 """Compare two takes as their files have them. A pop of one frame, or a change to the fingers, is not in a Motion."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
 from mocapstyle.copies.differences import Difference, own_jolts
-from mocapstyle.formats.take import Take
+from mocapstyle.formats.baked import bone_nodes, holds, node_names
+from mocapstyle.formats.take import Skeleton, Take
 from mocapstyle.motion.vectors import evenly, norm
 
 SAME_PLACE = 0.002  # of the skeleton's size: about 3 mm, and more than rounding in a file explains
@@ -13,6 +15,7 @@ SAME_TURN = 0.01  # radians by which a joint's turn from one frame to the next m
 MIN_POP = 0.01  # of the skeleton's size, a frame squared
 FITTED_FRAMES = 50
 FRAMES_AT_ONCE = 1024
+HOLDERS = ("the first", "this copy")
 
 
 class Posed(NamedTuple):
@@ -44,12 +47,69 @@ def _fit_frames(source: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.
     return _similarity(source[best].reshape(-1, 3), target[best].reshape(-1, 3))
 
 
+def _nodes_by_name(skeleton: Skeleton) -> dict[tuple[str, int], int]:
+    """By the name that each has in any format, and its number among the nodes of that name."""
+    counts: Counter[str] = Counter()
+    nodes = {}
+    for node, name in enumerate(node_names(skeleton)):
+        nodes[name, counts[name]] = node
+        counts[name] += 1
+    return nodes
+
+
 def _shared_nodes(one: Take, other: Take) -> tuple[list[int], list[int]]:
-    ours, theirs = (
-        {take.skeleton.label(node): node for node in range(len(take.skeleton.names))} for take in (one, other)
-    )
+    ours = _nodes_by_name(one.skeleton)
+    theirs = _nodes_by_name(other.skeleton)
     names = [name for name in ours if name in theirs]
     return [ours[name] for name in names], [theirs[name] for name in names]
+
+
+def _shared_parents(skeleton: Skeleton, shared: list[int]) -> list[int]:
+    """For each of the `shared` nodes, its parent's place among them, or -1."""
+    places = {node: place for place, node in enumerate(shared)}
+    return [places.get(skeleton.parents[node], -1) for node in shared]
+
+
+def _own_nodes(skeleton: Skeleton, shared: list[int]) -> list[int]:
+    return sorted(set(range(len(skeleton.names))) - set(shared))
+
+
+def _has_own_bones(skeleton: Skeleton, shared: list[int]) -> bool:
+    """Beyond what formats and exporters add: objects, a root above all the `shared` nodes, and the ends of chains."""
+    above = skeleton.with_ancestors(shared[:1])
+    inner = {parent for parent, name in zip(skeleton.parents, skeleton.names, strict=True) if name}
+    return any(node in inner and node not in above for node in set(bone_nodes(skeleton)) - set(shared))
+
+
+def has_same_joints(one: Take, other: Take) -> bool:
+    """Whether they have one hierarchy of joints, although their formats may give them different rig ids."""
+    if one.skeleton.rig == other.skeleton.rig:
+        return True
+    ours, theirs = _shared_nodes(one, other)
+    if not ours or _has_own_bones(one.skeleton, ours) or _has_own_bones(other.skeleton, theirs):
+        return False
+    return _shared_parents(one.skeleton, ours) == _shared_parents(other.skeleton, theirs)
+
+
+def _first_animated(take: Take, nodes: list[int]) -> int | None:
+    """The first of these nodes that moves on its parent."""
+    if not nodes:
+        return None
+    chosen = np.array(nodes)
+    start = take.local_transforms(take.numbers[:1], chosen)[0]
+    for first in range(0, len(take.numbers), FRAMES_AT_ONCE):
+        is_still = holds(take.local_transforms(take.numbers[first : first + FRAMES_AT_ONCE], chosen), start)
+        if not is_still.all():
+            return nodes[int(is_still.argmin())]
+    return None
+
+
+def _unshared_animation(one: Take, other: Take) -> Difference | None:
+    """What would be lost with either file, because the other lacks the joint."""
+    for take, shared, holder in zip((one, other), _shared_nodes(one, other), HOLDERS, strict=True):
+        if (node := _first_animated(take, _own_nodes(take.skeleton, shared))) is not None:
+            return Difference(f"{take.skeleton.label(node)} is animated, and only {holder} has it")
+    return None
 
 
 def _missing_rows(ours: np.ndarray, theirs: np.ndarray, shared: np.ndarray) -> Difference | None:
@@ -61,7 +121,7 @@ def _missing_rows(ours: np.ndarray, theirs: np.ndarray, shared: np.ndarray) -> D
 
 
 def exact_difference(one: Take, other: Take, shift: int) -> Difference | None:
-    """With source frame `t` of `one` laid on frame `t + shift` of `other`, which has the same rig and frame rate.
+    """With source frame `t` of `one` laid on frame `t + shift` of `other`, which has the same joints and rate.
 
     None if every joint agrees in every frame, however the whole was turned, moved or scaled. The difference's frames
     are source frames.
@@ -91,7 +151,7 @@ def exact_difference(one: Take, other: Take, shift: int) -> Difference | None:
             pops[0] += own_jolts(ours.places, places, MIN_POP * size).any()
             pops[1] += own_jolts(places, ours.places, MIN_POP * size).any()
     if not differing:
-        return _missing_rows(one.numbers, other.numbers - shift, frames)
+        return _unshared_animation(one, other) or _missing_rows(one.numbers, other.numbers - shift, frames)
     span = range(differing[0], differing[-1] + 1)
     joint = one.skeleton.label(our_nodes[int(worst.argmax())])
     if np.count_nonzero(pops) == 1:

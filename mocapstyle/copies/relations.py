@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from mocapstyle.copies.differences import IN_PLACE, Difference, find_differences
-from mocapstyle.copies.exact import exact_difference
+from mocapstyle.copies.exact import exact_difference, has_same_joints
 from mocapstyle.copies.groups import Link, chain, reverse
 from mocapstyle.formats.take import Take
 from mocapstyle.motion.motion import Motion
@@ -14,6 +14,7 @@ from mocapstyle.store.clips import Clip
 RELATIONS = ("identical", "unchecked", "trimmed", "resampled", "in-place", "edited", "mirrored", "retargeted")
 MAX_TRIED_FIRST = 8  # copies that are tried for the first place
 SAME_LENGTH = 4  # frames within which two copies count as equally full
+ANOTHER_RIG = Difference("another rig")
 
 
 class Copy(NamedTuple):
@@ -36,10 +37,18 @@ class Comparer(NamedTuple):
     motion_of: Callable[[Clip], Motion]
     take_of: Callable[[Clip], Take | None]  # None if its file is out of reach, or has changed
 
-    def _differences(self, first: Clip, other: Clip, link: Link) -> list[Difference]:
+    def _rig_difference(self, first: Clip, other: Clip) -> Difference | None:
+        """By the joints in their files. The rigs' ids depend on the format too, so they decide only without those."""
+        ours = self.take_of(first)
+        theirs = self.take_of(other)
+        if ours is None or theirs is None:
+            return None if other.rig == first.rig else ANOTHER_RIG
+        return None if has_same_joints(ours, theirs) else ANOTHER_RIG
+
+    def _differences(self, first: Clip, other: Clip, link: Link, is_retargeted: bool) -> list[Difference]:
         ours = self.motion_of(first).mirrored() if link.mirrored else self.motion_of(first)
         found = find_differences(ours, self.motion_of(other), link.overlap.shift)
-        if other.rig != first.rig:  # then the poses differ anyway, and with the proportions the travel does
+        if is_retargeted:  # then the poses differ anyway, and with the proportions the travel does
             found = [each for each in found if each.what == IN_PLACE or (each.frames and each.culprit is not None)]
         return [
             each._replace(frames=each.frames and range(*first.timing.to_source(each.frames.start, each.frames.stop)))
@@ -49,16 +58,16 @@ class Comparer(NamedTuple):
     def relate(self, first: Clip, other: Clip, link: Link) -> Copy:
         if other.content == first.content:
             return Copy(other, "identical", [])
+        rig_difference = self._rig_difference(first, other)
+        found = self._differences(first, other, link, is_retargeted=rig_difference is not None)
         if link.mirrored:
-            return Copy(
-                other, "mirrored", [Difference("left and right exchanged"), *self._differences(first, other, link)]
-            )
-        if other.rig != first.rig:
-            return Copy(other, "retargeted", [Difference("another rig"), *self._differences(first, other, link)])
+            return Copy(other, "mirrored", [Difference("left and right exchanged"), *found])
+        if rig_difference:
+            return Copy(other, "retargeted", [rig_difference, *found])
         exact = self._relate_files(first, other, link) if other.fps == first.fps else None
         if exact and exact.relation in ("identical", "trimmed"):
             return exact
-        if found := self._differences(first, other, link):  # which say better what kind of edit it is
+        if found:  # which say better what kind of edit it is
             return Copy(other, "in-place" if [each.what for each in found] == [IN_PLACE] else "edited", found)
         return exact or Copy(other, "resampled", [Difference(f"{other.fps:g} fps, not {first.fps:g}")])
 

@@ -48,8 +48,12 @@ FAULTS = {
 
 
 def dupes(**versions):
+    return dupes_among(*(save(take, f"{name}.bvh") for name, take in versions.items()))
+
+
+def dupes_among(*files):
     library = Library("index")
-    library.index([save(take, f"{name}.bvh") for name, take in versions.items()])
+    library.index(list(files))
     (group,) = library.dupes()
     return [Path(path).stem for path in group.paths], group.relations[1:], group.differences[1:]
 
@@ -68,11 +72,12 @@ def test_the_clean_one_is_first_among_many_and_before_a_longer_one():
     assert (order[0], sorted(relations)) == ("the_clean_one", ["edited"] * 4 + ["in-place"])
 
 
-def test_a_change_to_a_finger_is_a_change():
-    def with_finger(degrees):
-        take = Rigger(clean(30)).add("finger", "rig:LeftHand", (3, -3, 2), (2, -2, 1), (2, -2, 1)).take()
-        return altered(take, "finger1", lambda values, frame, fps: values + degrees * np.sin(frame / 9))
+def with_finger(degrees):
+    take = Rigger(clean(30)).add("finger", "rig:LeftHand", (3, -3, 2), (2, -2, 1), (2, -2, 1)).take()
+    return altered(take, "finger1", lambda values, frame, fps: values + degrees * np.sin(frame / 9))
 
+
+def test_a_change_to_a_finger_is_a_change():
     _, relations, differences = dupes(a=with_finger(0), b=with_finger(40))
     assert (relations, "finger1" in differences[0]) == (["edited"], True)
 
@@ -88,6 +93,34 @@ def test_other_relations_say_what_differs():
         "trimmed": "509 frames, not 600; the same at frames 51:560",
         "resampled": "24 fps, not 120",
     }
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".fbx"])
+@pytest.mark.parametrize(
+    ("options", "relation"), [({}, "identical"), ({"frames": (10, 140)}, "trimmed"), ({"in_place": True}, "in-place")]
+)
+def test_another_format_is_not_another_rig(suffix, options, relation):
+    source = save(clean(30), "a.bvh")
+    copy = Library().convert(source, f"copy{suffix}", **options)
+    assert dupes_among(source, copy)[:2] == (["a", "copy"], [relation])
+
+
+def test_another_format_at_another_rate_is_resampled():
+    copy = Library().convert(save(clean(24), "slow.bvh"), "copy.glb")
+    assert dupes_among(save(clean(120), "a.bvh"), copy)[1] == ["resampled"]
+
+
+def test_a_copy_without_the_animated_fingers_is_not_identical():
+    copy = Library().convert(save(clean(30), "bare.bvh"), "copy.glb")
+    assert dupes_among(save(with_finger(40), "a.bvh"), copy)[1] == ["retargeted"]
+
+
+@pytest.mark.parametrize(("names", "holder"), [("ab", "the first"), ("ba", "this copy")])
+def test_a_copy_without_one_animated_joint_is_not_identical(names, holder):
+    take = Rigger(clean(30)).add("jaw", "rig:Head", (0, 2, 3), (0, 0, 5)).take()
+    take = altered(take, "jaw0", lambda values, frame, fps: values + 10 * np.sin(frame / 9))
+    _, relations, differences = dupes(**dict(zip(names, (take, clean(30)), strict=True)))
+    assert (relations, differences) == (["edited"], [f"jaw0 is animated, and only {holder} has it"])
 
 
 def test_a_file_that_cannot_be_compared_is_not_called_identical():
