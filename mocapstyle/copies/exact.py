@@ -8,7 +8,7 @@ import numpy as np
 from mocapstyle.copies.differences import Difference, own_jolts
 from mocapstyle.formats.baked import bone_nodes, holds, node_names
 from mocapstyle.formats.take import Skeleton, Take
-from mocapstyle.motion.vectors import evenly, norm
+from mocapstyle.motion.vectors import TINY, evenly, norm
 
 SAME_PLACE = 0.002  # of the skeleton's size: about 3 mm, and more than rounding in a file explains
 SAME_TURN = 0.01  # radians by which a joint's turn from one frame to the next may differ
@@ -91,6 +91,44 @@ def has_same_joints(one: Take, other: Take) -> bool:
     return _shared_parents(one.skeleton, ours) == _shared_parents(other.skeleton, theirs)
 
 
+def _size(places: np.ndarray) -> float:
+    """The usual diagonal of the box around `places` (frames, nodes, 3)."""
+    return float(np.median(norm(np.ptp(places, axis=1))))
+
+
+def _bone_lengths(take: Take, nodes: list[int]) -> np.ndarray:
+    """(frames, nodes): from each of these nodes to its parent in some frames, in the skeleton's size. A root has 0."""
+    places = take.positions(take.numbers[take.sample_rows()])
+    parents = [node if (parent := take.skeleton.parents[node]) < 0 else parent for node in nodes]
+    return norm(places[:, nodes] - places[:, parents]) / (_size(places[:, nodes]) + TINY)
+
+
+def _body_bones(parents: list[int]) -> list[int]:
+    """The nodes that end a bone of the body. Those down to the first fork only place it, and exporters make up the
+    ends of chains."""
+    below_fork: set[int] = set()
+    children = Counter(parents)
+    for node in range(len(parents)):
+        if (parent := parents[node]) >= 0 and (parent in below_fork or children[parent] > 1):
+            below_fork.add(node)
+    return sorted(below_fork & children.keys())
+
+
+def has_same_proportions(one: Take, other: Take) -> bool:
+    """Of two with the same joints, whatever their scales. A bone that stretches in either take has no say."""
+    our_nodes, their_nodes = _shared_nodes(one, other)
+    bones = _body_bones(_shared_parents(one.skeleton, our_nodes))
+    if not bones:
+        return True
+    ours = _bone_lengths(one, [our_nodes[bone] for bone in bones])
+    theirs = _bone_lengths(other, [their_nodes[bone] for bone in bones])
+    is_rigid = np.maximum(np.ptp(ours, axis=0), np.ptp(theirs, axis=0)) < SAME_PLACE
+    our_lengths = ours[0, is_rigid]
+    their_lengths = theirs[0, is_rigid]
+    scale = our_lengths.sum() / (their_lengths.sum() + TINY)
+    return bool((np.abs(our_lengths - scale * their_lengths) <= SAME_PLACE).all())
+
+
 def _first_animated(take: Take, nodes: list[int]) -> int | None:
     """The first of these nodes that moves on its parent."""
     if not nodes:
@@ -133,7 +171,7 @@ def exact_difference(one: Take, other: Take, shift: int) -> Difference | None:
     fitted = frames[evenly(0, len(frames) - 1, FITTED_FRAMES)]
     target = _pose(one, fitted, our_nodes).places
     matrix, offset = _fit_frames(_pose(other, fitted + shift, their_nodes).places, target)
-    size = float(np.median(norm(np.ptp(target, axis=1))))
+    size = _size(target)
     differing = []
     worst = np.zeros(len(our_nodes))
     pops = np.zeros(2, int)

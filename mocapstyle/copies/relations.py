@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from mocapstyle.copies.differences import IN_PLACE, Difference, find_differences
-from mocapstyle.copies.exact import exact_difference, has_same_joints
+from mocapstyle.copies.exact import exact_difference, has_same_joints, has_same_proportions
 from mocapstyle.copies.groups import Link, chain, reverse
 from mocapstyle.formats.take import Take
 from mocapstyle.motion.motion import Motion
@@ -43,7 +43,9 @@ class Comparer(NamedTuple):
         theirs = self.take_of(other)
         if ours is None or theirs is None:
             return None if other.rig == first.rig else ANOTHER_RIG
-        return None if has_same_joints(ours, theirs) else ANOTHER_RIG
+        if not has_same_joints(ours, theirs):
+            return ANOTHER_RIG
+        return None if has_same_proportions(ours, theirs) else Difference("other proportions")
 
     def _differences(self, first: Clip, other: Clip, link: Link, is_retargeted: bool) -> list[Difference]:
         ours = self.motion_of(first).mirrored() if link.mirrored else self.motion_of(first)
@@ -73,7 +75,7 @@ class Comparer(NamedTuple):
 
     def is_unedited(self, clips: Sequence[Clip], link: Link) -> bool:
         """Whether the files show no edit either, such as a turn of the head, which is not in the poses."""
-        return self.relate(clips[link.one], clips[link.other], link).relation != "edited"
+        return self.relate(clips[link.one], clips[link.other], link).relation not in ("edited", "retargeted")
 
     def _relate_files(self, first: Clip, other: Clip, link: Link) -> Copy:
         """Of two on one rig and at one rate, by every joint and frame of their files."""

@@ -123,6 +123,16 @@ def test_a_copy_without_one_animated_joint_is_not_identical(names, holder):
     assert (relations, differences) == (["edited"], [f"jaw0 is animated, and only {holder} has it"])
 
 
+@pytest.mark.parametrize("suffix", [".bvh", ".glb"])
+def test_the_same_names_on_other_proportions_are_retargeted(suffix):
+    rigger = Rigger(clean(30))
+    for joint in (ELBOW, "rig:RightForeArm", "rig:LeftLeg", "rig:RightLeg"):
+        rigger[joint]["offset"] *= 1.2
+    source = save(clean(30), "a.bvh")
+    copy = Library().convert(save(rigger.take(), "lanky.bvh"), f"copy{suffix}")
+    assert dupes_among(source, copy)[1:] == (["retargeted"], ["other proportions"])
+
+
 def test_a_file_that_cannot_be_compared_is_not_called_identical():
     dupes(a=clean(120), b=takes.turned(clean(120), 10))
     Path("b.bvh").unlink()
