@@ -7,6 +7,7 @@ import numpy as np
 
 from mocapstyle.copies.curves import EDGE
 from mocapstyle.copies.overlap import shared_frames
+from mocapstyle.editing.runs import mask_to_runs
 from mocapstyle.motion.feet import FEET
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.vectors import norm, turn
@@ -33,12 +34,19 @@ class Difference(NamedTuple):
     what: str
     frames: range | None = None  # of the first motion; None for all of it
     culprit: int | None = None  # which of the two has the fault, if it is one
+    times: int = 1  # how often it happens within those frames; `what` is a noun with "a" if that can be more than once
+    joint: str = ""  # where it is worst, if that is known
 
 
 def _span(is_marked: np.ndarray, first: int) -> range:
     """From the first marked frame to the last, where `is_marked[0]` is frame `first`."""
     marked = np.flatnonzero(is_marked)
     return range(first + int(marked[0]), first + int(marked[-1]) + 1)
+
+
+def count_faults(what: str, is_marked: np.ndarray, first: int, culprit: int) -> Difference:
+    """The separate faults in `is_marked` (frames,), which starts at frame `first`."""
+    return Difference(what, _span(is_marked, first), culprit, len(mask_to_runs(is_marked, JOLT_REACH)))
 
 
 def _jolts(points: np.ndarray) -> np.ndarray:
@@ -68,12 +76,15 @@ def _frozen(suspect: Motion, other: Motion) -> np.ndarray:
 
 def _faults(suspect: Motion, other: Motion, first: int, culprit: int) -> Iterator[Difference]:
     if (frozen := _frozen(suspect, other)).any():
-        yield Difference("a freeze", _span(frozen, first), culprit)
+        yield count_faults("a freeze", frozen, first, culprit)
     is_free = ~_nearby_max(frozen)[1:]  # a freeze ends in a jolt
     if (teleports := own_jolts(suspect.root[:, None], other.root[:, None], MIN_TELEPORT) & is_free).any():
-        yield Difference("a teleport", _span(teleports, first + 1), culprit)
-    if (pops := own_jolts(suspect.pose, other.pose, MIN_POP) & is_free).any():
-        yield Difference("jitter" if pops.mean() > JITTER_SHARE else POP, _span(pops, first + 1), culprit)
+        yield count_faults("a teleport", teleports, first + 1, culprit)
+    pops = own_jolts(suspect.pose, other.pose, MIN_POP) & is_free
+    if pops.mean() > JITTER_SHARE:
+        yield Difference("jitter", _span(pops, first + 1), culprit)
+    elif pops.any():
+        yield count_faults(POP, pops, first + 1, culprit)
 
 
 def _path(motion: Motion, heading: float) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mocapstyle.copies.differences import Difference, own_jolts
+from mocapstyle.copies.differences import POP, Difference, count_faults, own_jolts
 from mocapstyle.formats.baked import bone_nodes, holds, node_names
 from mocapstyle.formats.take import Skeleton, Take
 from mocapstyle.motion.vectors import TINY, evenly, norm
@@ -174,7 +174,7 @@ def exact_difference(one: Take, other: Take, shift: int) -> Difference | None:
     size = _size(target)
     differing = []
     worst = np.zeros(len(our_nodes))
-    pops = np.zeros(2, int)
+    pops = np.zeros((2, frames[-1] + 1), bool)  # for each take, by source frame
     for first in range(0, len(frames), FRAMES_AT_ONCE):
         part = frames[first : first + FRAMES_AT_ONCE]
         ours = _pose(one, part, our_nodes)
@@ -186,12 +186,14 @@ def exact_difference(one: Take, other: Take, shift: int) -> Difference | None:
         differing += part[(excess > 1).any(axis=1)].tolist()
         worst = np.maximum(worst, excess.max(axis=0))
         if len(part) > 2:
-            pops[0] += own_jolts(ours.places, places, MIN_POP * size).any()
-            pops[1] += own_jolts(places, ours.places, MIN_POP * size).any()
+            pops[0, part[1:-1]] = own_jolts(ours.places, places, MIN_POP * size)
+            pops[1, part[1:-1]] = own_jolts(places, ours.places, MIN_POP * size)
     if not differing:
         return _unshared_animation(one, other) or _missing_rows(one.numbers, other.numbers - shift, frames)
     span = range(differing[0], differing[-1] + 1)
     joint = one.skeleton.label(our_nodes[int(worst.argmax())])
-    if np.count_nonzero(pops) == 1:
-        return Difference(f"a pop of {joint}", span, int(pops.argmax()))
+    has_pops = pops.any(axis=1)
+    if np.count_nonzero(has_pops) == 1:
+        culprit = int(has_pops.argmax())
+        return count_faults(POP, pops[culprit], 0, culprit)._replace(joint=joint)
     return Difference(f"other poses, most of all of {joint},", span)

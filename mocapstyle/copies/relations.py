@@ -27,9 +27,12 @@ class Copy(NamedTuple):
 
 
 def _words(difference: Difference) -> str:
-    text = difference.what
+    is_repeated = difference.times > 1
+    text = f"{difference.times} {difference.what.removeprefix('a ')}s" if is_repeated else difference.what
+    if difference.joint:
+        text += f" of {difference.joint}"
     if difference.frames:
-        text += f" at frames {difference.frames.start}:{difference.frames.stop}"
+        text += f" {'within' if is_repeated else 'at'} frames {difference.frames.start}:{difference.frames.stop}"
     return text + " (in the first)" * (difference.culprit == 0)
 
 

@@ -1,5 +1,6 @@
 """People delete by the list that `dupes` prints."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -64,6 +65,21 @@ def test_a_damaged_copy_comes_second_and_its_fault_is_named(fault, fps):
     order, relations, differences = dupes(a=FAULTS[fault](clean(fps)), the_clean_one=clean(fps))
     assert (order, relations) == (["the_clean_one", "a"], ["in-place" if fault == "no root motion" else "edited"])
     assert differences[0].startswith(fault)
+
+
+@pytest.mark.parametrize(
+    ("joint", "frames", "words"),
+    [
+        (ELBOW, [60], "a pop at frames 59:62"),
+        (ELBOW, [30, 60, 120], "3 pops within frames 29:122"),
+        ("finger0", [60], "a pop of a finger at frames 59:62"),
+        ("finger0", [30, 120], "2 pops of a finger within frames 29:122"),
+    ],
+)
+def test_pops_are_counted_and_not_told_as_one_long_one(joint, frames, words):
+    popped = altered(with_finger(0), joint, lambda values, frame, fps: values + 90 * np.isin(frame, frames))
+    (difference,) = dupes(a=popped, the_clean_one=with_finger(0))[2]
+    assert re.sub(r" of finger.*(?= at| within)", " of a finger", difference) == words
 
 
 def test_the_clean_one_is_first_among_many_and_before_a_longer_one():
