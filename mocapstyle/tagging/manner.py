@@ -138,11 +138,16 @@ def explain_manner(summaries: Summaries, actions: Guesses, words: list[str]) -> 
     return reasons
 
 
+def _lean(radians: float) -> str:
+    degrees = round(math.degrees(radians))
+    return f"{abs(degrees)} degrees {'backwards' if degrees < 0 else 'forwards'}"
+
+
 def _compared(value: float, usual: float, unit: str, reference: str) -> str:
     if unit.startswith("log"):
         return f"is {math.exp(value - usual):.1f} times the usual {reference}"
     if unit == "rad":
-        return f"is {math.degrees(value):.0f} degrees forwards, where {math.degrees(usual):.0f} is usual {reference}"
+        return f"is {_lean(value)}, where {_lean(usual)} is usual {reference}"
     if unit == "m":
         return f"is {value:.2f} m, where {usual:.2f} is usual {reference}"
     return f"differ by {value:.0%} of their sum"

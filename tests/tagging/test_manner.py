@@ -73,6 +73,8 @@ def test_the_same_pace_is_fast_for_a_walk_and_not_for_a_run_or_a_narrower_kind_o
 def test_a_reason_gives_the_measurement():
     words, reasons, _ = described(walker(lean=0.4))
     assert reasons[words.index("stooped")].startswith("stooped: the trunk's lean is 23 degrees forwards, where")
+    words, reasons, _ = described(walker(lean=-0.2))
+    assert reasons[words.index("upright")].startswith("upright: the trunk's lean is 11 degrees backwards, where")
 
 
 def test_energy_rises_with_effort():
