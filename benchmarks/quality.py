@@ -4,7 +4,7 @@ import argparse
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -22,17 +22,20 @@ TASKS = ("labels", "motion", "style", "performer")
 
 
 class Bench:
-    """An index of each set, with no labels in it."""
+    """An index of each set, with no labels in it. Each also holds the sets that are named in `beside`."""
 
-    def __init__(self, scratch: Path, model: Path | None = None, workers: int | None = None) -> None:
+    def __init__(
+        self, scratch: Path, model: Path | None = None, workers: int | None = None, beside: Sequence[str] = ()
+    ) -> None:
         self.scratch = scratch
         self.model = model
         self.workers = workers
+        self.beside = beside
 
     def library(self, data: Set) -> Library:
         library = Library(self.scratch / data.name, device="cpu", workers=self.workers)
         if not library.path.exists():
-            library.index(corpus() / data.name, model=self.model)
+            library.index([corpus() / name for name in (data.name, *self.beside)], model=self.model)
         return library
 
     @contextmanager

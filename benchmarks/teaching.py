@@ -17,6 +17,7 @@ from mocapstyle.results import Tag
 
 EXAMPLES = 3  # of each of two styles
 DRAWS = {"xia": 3, "bandai1": 1}  # of the examples, for each pair of styles; xia has only four more clips of each
+MIXES = (("xia", "hdm05"), ("xia", "cmu"), ("bandai1", "cmu"))  # a third of cmu is on the same rig as xia
 NULL_FLOOR = 0.75
 NAMED_FLOOR = 0.70
 
@@ -32,24 +33,42 @@ def _two_styles(data: Set, draws: int) -> list[np.ndarray]:
     ]
 
 
+def _null_and_named(bench: Bench, data: Set, draws: int) -> list[float]:
+    """The shares of the other styles' clips that are null, of those two styles' that are named, and of the clips
+    beside the set, if there are any, that are null."""
+    beside = [path for name in bench.beside for path in load_set(name).paths]
+    null = []
+    named = []
+    beside_null = []
+    for train in _two_styles(data, draws):
+        with bench.taught(data, "style", train) as library:
+            answers = {clip.path: taught_label(clip.tags["style"]) for clip in library.tag()}
+        for clip in np.setdiff1d(np.arange(len(data.rows)), train):
+            style = data.rows[clip]["style"]
+            if style in data["style"][train]:
+                named.append(answers[data.paths[clip]] == style)
+            else:
+                null.append(answers[data.paths[clip]] is None)
+        beside_null += [answers[path] is None for path in beside]
+    return [float(np.mean(each)) for each in (null, named, beside_null) if each]
+
+
 def two_styles(bench: Bench) -> bool:
-    rows = []
-    for name, draws in DRAWS.items():
-        data = load_set(name)
-        null = []
-        named = []
-        for train in _two_styles(data, draws):
-            test = np.setdiff1d(np.arange(len(data.rows)), train)
-            taught = set(data["style"][train])
-            for tag, style in zip(bench.tags(data, "style", train, test), data["style"][test], strict=True):
-                if style in taught:
-                    named.append(taught_label(tag) == style)
-                else:
-                    null.append(taught_label(tag) is None)
-        rows.append((name, float(np.mean(null)), float(np.mean(named))))
+    rows = [(name, *_null_and_named(bench, load_set(name), draws)) for name, draws in DRAWS.items()]
     header = ("Set", f"Other styles null ({NULL_FLOOR:.2f})", f"Those two named ({NAMED_FLOOR:.2f})")
     print_table("Two styles taught from three clips each", header, rows)
     return all(null >= NULL_FLOOR and named >= NAMED_FLOOR for _, null, named in rows)
+
+
+def mixed(bench: Bench) -> bool:
+    rows = []
+    for name, other in MIXES:
+        with tempfile.TemporaryDirectory(dir=bench.scratch) as folder:
+            both = Bench(Path(folder), workers=bench.workers, beside=[other])
+            rows.append((name, other, *_null_and_named(both, load_set(name), draws=1)))
+    header = ("Set", "Indexed with", "Other styles null", "Those two named", "The other set null")
+    print_table("The same in a mixed library", header, rows)
+    return True
 
 
 def strangers(bench: Bench) -> bool:
@@ -114,7 +133,7 @@ def outside(bench: Bench) -> bool:
     return True
 
 
-TASKS = {"pairs": two_styles, "strangers": strangers, "searches": searches, "outside": outside}
+TASKS = {"pairs": two_styles, "mixed": mixed, "strangers": strangers, "searches": searches, "outside": outside}
 
 
 def main() -> None:

@@ -23,6 +23,7 @@ from mocapstyle.store.edits import Editor, read_moved, rivals
 from mocapstyle.store.labels import KEYWORD, Label, add_taught, read_labels_in_force
 from mocapstyle.store.paths import fold
 from mocapstyle.store.state import new_generation
+from mocapstyle.tagging.actions import ACTION
 from mocapstyle.tagging.locate import Located, locate_rows
 from mocapstyle.tagging.pattern import Pattern
 from mocapstyle.tagging.rows import Row, Stated, tidy
@@ -129,6 +130,12 @@ def _count_answers(view: View, kind: str, labels: Sequence[Label]) -> tuple[int,
     return labelled, len(rows) - labelled
 
 
+def _each_rig_has_one_label(view: View, labels: Sequence[Label]) -> bool:
+    clips = view.snapshot.by_id
+    pairs = {(clips[label.clip].rig, label.label) for label in labels if label.clip in clips}
+    return len(pairs) == len({rig for rig, _ in pairs})
+
+
 def _outcome(view: View, kind: str, labels: Sequence[Label]) -> TaughtKind:
     examples = dict(sorted(Counter(label.label for label in labels if label.kind == kind).items()))
     if kind not in view.taggers.taught:
@@ -141,4 +148,6 @@ def _outcome(view: View, kind: str, labels: Sequence[Label]) -> TaughtKind:
     accuracy = None if math.isnan(tagger.accuracy) else round(tagger.accuracy, 3)
     if accuracy is not None and tagger.examples < TELLING_EXAMPLES:
         notes.append(f"an accuracy on {tagger.examples} examples says little, so check the other clips' tags")
+    if kind != ACTION and _each_rig_has_one_label(view, [label for label in labels if label.kind == kind]):
+        notes.append("no rig has examples of two labels, so the tagger may go by the rig")
     return TaughtKind(kind, examples, accuracy, "; ".join(notes), *_count_answers(view, kind, labels))

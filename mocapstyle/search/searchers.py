@@ -69,7 +69,7 @@ class Searchers:
 
     @cached_property
     def _anchors_file(self) -> Derived[Records]:
-        anchors = choose_anchors(self.snapshot)
+        anchors = choose_anchors(self.snapshot.clips)
 
         def build() -> Records:
             summaries = self.snapshot.summaries(anchors, ANCHOR_SUMMARIES)

@@ -1,5 +1,6 @@
 """The library that a tagger is taught in, and the ways of looking at a clip against it."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from heapq import nsmallest
 
@@ -10,7 +11,6 @@ from mocapstyle.models.manner import Anchors
 from mocapstyle.models.scaling import Recipe, Scaling, fit_scaling, join, squash, value_weights
 from mocapstyle.motion.vectors import unit
 from mocapstyle.store.clips import Clip
-from mocapstyle.store.snapshot import Snapshot
 
 MAX_ANCHORS = 768
 MANNER = "manner"  # how a clip differs from the usual way of doing its action
@@ -20,13 +20,13 @@ PULL = 0.5  # of a clip's neighbours; less than in a search, as a tagger must te
 SQUASH = 2.0  # standard deviations; an action that the library lacks throws some values far out
 
 
-def choose_anchors(snapshot: Snapshot) -> list[Clip]:
-    """The clips that stand for the library.
+def choose_anchors(clips: Iterable[Clip]) -> list[Clip]:
+    """Those that stand for the `clips`.
 
     They are chosen by content, so the same clips give the same choice whatever their names and history, and a new clip
     seldom changes the choice in a large library.
     """
-    return nsmallest(MAX_ANCHORS, snapshot.clips, key=lambda clip: clip.motion_id)
+    return nsmallest(MAX_ANCHORS, clips, key=lambda clip: clip.motion_id)
 
 
 class Background(Anchors):

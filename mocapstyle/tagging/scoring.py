@@ -9,6 +9,7 @@ from mocapstyle.features.declare import Summaries
 from mocapstyle.features.summaries import pick
 from mocapstyle.progress import Progress
 from mocapstyle.tagging.background import MAX_ANCHORS, Background
+from mocapstyle.tagging.home import make_home
 from mocapstyle.tagging.tagger import fit_tagger
 
 EXAMPLE_COUNTS = (2, 4, 8, 16, 32)  # of each label, at which the learning curve is measured
@@ -38,7 +39,7 @@ def _guess_all(
 ) -> np.ndarray:
     """(clips,): the guesses of a tagger fitted to the rows `train`. None is withheld, so strangers do not matter."""
     labels = list(map(str, truth[train]))
-    tagger = fit_tagger(pick(summaries, train), labels, [recordings[row] for row in train], background)
+    tagger = fit_tagger(pick(summaries, train), labels, [recordings[row] for row in train], make_home(background))
     return np.array(tagger.classes, int)[tagger.guess(summaries).best]
 
 

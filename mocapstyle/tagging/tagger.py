@@ -1,7 +1,8 @@
 """A tagger for one kind of label: two ridge regressions on how clips differ from their library.
 
 One chooses among the labels. The other sets each label's examples against the library's unlabelled clips, and so tells
-whether a clip has that label at all. Both are calibrated on held-out examples.
+whether a clip has that label at all. Both are calibrated on held-out examples. A clip that is foreign to the examples'
+home (see `home.py`) gets no label.
 """
 
 import math
@@ -17,6 +18,8 @@ from mocapstyle.features.summaries import pick
 from mocapstyle.models.scaling import softmax
 from mocapstyle.motion.vectors import TINY
 from mocapstyle.tagging.background import ASPECTS, Background
+from mocapstyle.tagging.home import MAX_FOREIGNNESS, Home, find_home, fit_foreignness
+from mocapstyle.tagging.ridge import fit_ridge
 
 RIDGE = 0.3
 SURE = 0.5  # below this confidence the label is withheld
@@ -67,6 +70,7 @@ class Tagger:
     aspect: str  # which of ASPECTS the labels are about
     weights: np.ndarray  # (values + 1, classes): to scores, near 1 apart for a clear winner; the last row is the bias
     likeness_weights: np.ndarray  # (values, classes): to near 1 for a label's examples, and near 0 for the library
+    foreignness_weights: np.ndarray  # (values,): see `fit_foreignness`
     temperature: float
     thresholds: np.ndarray  # (classes,): the likeness below which a clip is taken for a stranger
     examples: int
@@ -75,12 +79,19 @@ class Tagger:
     def predict_proba(self, summaries: Summaries) -> tuple[np.ndarray, np.ndarray]:
         """The probabilities (clips, classes) if a clip has one of the labels, and the chance (clips,) of that."""
         vectors = self.background.embed(summaries, self.aspect)
-        return _calibrated(
+        probabilities, is_known = _calibrated(
             _scores(vectors, self.weights), vectors @ self.likeness_weights, self.temperature, self.thresholds
         )
+        is_at_home = _gate(MAX_FOREIGNNESS - vectors @ self.foreignness_weights)
+        return probabilities, is_known * is_at_home
 
     def guess(self, summaries: Summaries) -> Guesses:
         return _guesses(self.classes, *self.predict_proba(summaries))
+
+
+def _gate(excess: np.ndarray) -> np.ndarray:
+    """From 0 well below a bar to 1 well above it."""
+    return (1 + np.tanh(excess / GATE_WIDTH)) / 2
 
 
 def _calibrated(
@@ -88,23 +99,12 @@ def _calibrated(
 ) -> tuple[np.ndarray, np.ndarray]:
     """As `Tagger.predict_proba`, from the two regressions' outputs (clips, classes)."""
     excess = (likeness - thresholds)[np.arange(len(scores)), scores.argmax(axis=1)]
-    return softmax(scores / temperature), (1 + np.tanh(excess / GATE_WIDTH)) / 2
+    return softmax(scores / temperature), _gate(excess)
 
 
 def _guesses(classes: list[str], probabilities: np.ndarray, is_known: np.ndarray) -> Guesses:
     confidence = probabilities.max(axis=1) * is_known
     return Guesses(classes, probabilities.argmax(axis=1), confidence, confidence >= SURE)
-
-
-def _ridge(inputs: np.ndarray, targets: np.ndarray, sample_weight: np.ndarray, ridge: float) -> np.ndarray:
-    """Weights (values, classes), with no bias, from `inputs` (clips, values) and `targets` (clips, classes)."""
-    roots = np.sqrt(sample_weight, dtype=np.float32)[:, None]
-    x = inputs * roots
-    y = targets * roots
-    penalty = ridge * np.eye(min(x.shape), dtype=np.float32)
-    if len(x) < x.shape[1]:  # the dual form is then the smaller
-        return x.T @ np.linalg.solve(x @ x.T + penalty, y)
-    return np.linalg.solve(x.T @ x + penalty, x.T @ y)
 
 
 def _balanced(one_hot: np.ndarray) -> np.ndarray:
@@ -118,7 +118,7 @@ def _fit_scores(vectors: np.ndarray, one_hot: np.ndarray) -> np.ndarray:
     sample_weight = _balanced(one_hot)
     input_mean = sample_weight @ vectors / len(vectors)
     target_mean = sample_weight @ one_hot / len(vectors)
-    weights = _ridge(vectors - input_mean, one_hot - target_mean, sample_weight, RIDGE)
+    weights = fit_ridge(vectors - input_mean, one_hot - target_mean, sample_weight, RIDGE)
     return np.vstack([weights, target_mean - input_mean @ weights])
 
 
@@ -143,7 +143,7 @@ def _fit_likeness(vectors: np.ndarray, one_hot: np.ndarray, others: np.ndarray) 
     sample_weight = np.concatenate([_balanced(one_hot), np.full(len(others), each)])
     contrasts = one_hot - _confounding(vectors, one_hot) * (1 - one_hot) / (one_hot.shape[1] - 1)
     targets = np.pad(contrasts, ((0, len(others)), (0, 0)))
-    return _ridge(np.vstack([vectors, others]), targets, sample_weight, LIKENESS_RIDGE)
+    return fit_ridge(np.vstack([vectors, others]), targets, sample_weight, LIKENESS_RIDGE)
 
 
 def deal_folds(truth: np.ndarray, clips: np.ndarray) -> np.ndarray:
@@ -155,9 +155,10 @@ def deal_folds(truth: np.ndarray, clips: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class _Lesson:
-    """The examples, seen in one aspect."""
+    """The examples, seen in one aspect against the background of their home."""
 
     aspect: str
+    home: Home
     vectors: np.ndarray  # (examples, values)
     one_hot: np.ndarray  # (examples, classes)
     folds: np.ndarray  # (examples,)
@@ -211,24 +212,26 @@ def _strangers(lesson: _Lesson, unlabelled: np.ndarray) -> np.ndarray:
 
 
 def fit_tagger(
-    summaries: Summaries,
-    labels: Sequence[str],
-    clips: Sequence[str],
-    background: Background,
-    unlabelled: Sequence[int] = (),
+    summaries: Summaries, labels: Sequence[str], clips: Sequence[str], library: Home, on_rigs: Home | None = None
 ) -> Tagger:
-    """`clips` names each example's recording, and `unlabelled` numbers the anchors that are no examples.
+    """`clips` names each example's recording. It needs at least two classes.
 
-    It needs at least two classes. Whether they are about manner or about action is decided by which fits better.
+    Whether they are about manner or about action is decided by which fits better. An action is judged against the
+    whole `library`. So is a manner, unless its home is to be sought among the clips `on_rigs` of the examples.
     """
     names, truth = np.unique(labels, return_inverse=True)
     classes = names.tolist()
     one_hot = np.eye(len(classes), dtype=np.float32)[truth]
     folds = deal_folds(truth, np.array(clips))
-    manner, action = (_Lesson(aspect, background.embed(summaries, aspect), one_hot, folds) for aspect in ASPECTS)
+    manner_home = find_home(on_rigs, summaries, one_hot) if on_rigs else library
+    manner, action = (
+        _Lesson(aspect, home, home.background.embed(summaries, aspect), one_hot, folds)
+        for aspect, home in zip(ASPECTS, (manner_home, library), strict=True)
+    )
     lesson = action if action.squared_error < ACTION_ERROR * manner.squared_error else manner
 
-    others = background.embed(pick(background.summaries, np.array(unlabelled[:MAX_UNLABELLED], int)), lesson.aspect)
+    background = lesson.home.background
+    others = background.embed(pick(background.summaries, lesson.home.unlabelled[:MAX_UNLABELLED]), lesson.aspect)
     strangers = _strangers(lesson, others)
     likeness = lesson.likeness(strangers)
     if len(others):
@@ -244,6 +247,7 @@ def fit_tagger(
         lesson.aspect,
         _fit_scores(lesson.vectors, one_hot),
         _fit_likeness(lesson.vectors, one_hot, strangers),
+        fit_foreignness(lesson.home, lesson.aspect),
         temperature,
         thresholds,
         examples=len(truth),

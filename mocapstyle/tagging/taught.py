@@ -12,10 +12,12 @@ from mocapstyle.features.summaries import stack_summaries
 from mocapstyle.models.manner import ANCHOR_SUMMARIES
 from mocapstyle.motion.vectors import to_float16
 from mocapstyle.store.arrays import Records
+from mocapstyle.store.clips import Clip
 from mocapstyle.store.labels import Label, read_labels_in_force, read_taught
 from mocapstyle.store.snapshot import Snapshot
 from mocapstyle.tagging.actions import ACTION
 from mocapstyle.tagging.background import Background, choose_anchors
+from mocapstyle.tagging.home import MAX_OUTSIDERS, MIN_HOME_CLIPS, Home, make_home
 from mocapstyle.tagging.reach import REACH_SUMMARIES, Reach, fit_reach
 from mocapstyle.tagging.tagger import Tagger, fit_tagger
 
@@ -67,15 +69,42 @@ def read_lessons(snapshot: Snapshot) -> dict[str, list[Label]]:
     return {kind: own for kind in kinds if (own := usable_labels([label for label in labels if label.kind == kind]))}
 
 
+class _Company(NamedTuple):
+    """The clips that a tagger's examples are set against."""
+
+    anchors: list[Clip]  # of the whole library
+    on_rigs: list[Clip]  # the anchors of the examples' rigs, or those same ones if these rigs have too few clips
+    outsiders: list[Clip]
+
+
+def _choose_company(snapshot: Snapshot, examples: Sequence[Clip]) -> _Company:
+    anchors = choose_anchors(snapshot.clips) or list(examples)  # which still count when all the files are gone
+    rigs = {clip.rig for clip in examples}
+    outsiders = choose_anchors(clip for clip in snapshot.clips if clip.rig not in rigs)[:MAX_OUTSIDERS]
+    on_rigs = choose_anchors(clip for clip in snapshot.clips if clip.rig in rigs) if outsiders else []
+    if len(_unlabelled(on_rigs, examples)) < MIN_HOME_CLIPS:
+        return _Company(anchors, anchors, [])
+    return _Company(anchors, on_rigs, outsiders)
+
+
+def _unlabelled(anchors: Sequence[Clip], examples: Sequence[Clip]) -> list[int]:
+    labelled = {clip.motion_id for clip in examples}
+    return [number for number, clip in enumerate(anchors) if clip.motion_id not in labelled]
+
+
+def _read_home(snapshot: Snapshot, anchors: Sequence[Clip], examples: Sequence[Clip]) -> Home:
+    return make_home(Background(snapshot.summaries(anchors, ANCHOR_SUMMARIES)), _unlabelled(anchors, examples))
+
+
 def lesson_digests(snapshot: Snapshot, lessons: dict[str, list[Label]]) -> dict[str, str]:
     """For each kind, a text that changes when its tagger would."""
-    anchors = [clip.motion_id for clip in choose_anchors(snapshot)] if lessons else []
-    return {
-        kind: xxhash.xxh3_64_hexdigest(
-            repr((anchors, [(snapshot.by_id[each.clip].motion_id, each[1:]) for each in labels])).encode()
-        )
-        for kind, labels in lessons.items()
-    }
+    digests = {}
+    for kind, labels in lessons.items():
+        clips = [snapshot.by_id[label.clip] for label in labels]
+        company = [[clip.motion_id for clip in part] for part in _choose_company(snapshot, clips)]
+        examples = [(clip.motion_id, label[1:]) for clip, label in zip(clips, labels, strict=True)]
+        digests[kind] = xxhash.xxh3_64_hexdigest(repr((company, examples)).encode())
+    return digests
 
 
 def fit_taught(snapshot: Snapshot, kind: str, labels: Sequence[Label]) -> Taught:
@@ -83,15 +112,14 @@ def fit_taught(snapshot: Snapshot, kind: str, labels: Sequence[Label]) -> Taught
     wholes = snapshot.summaries(clips, _SUMMARIES)
     examples = _example_summaries(snapshot, labels, wholes)
     names = [label.label for label in labels]
-    anchors = choose_anchors(snapshot) or clips  # the examples still count when all the files are gone
-    labelled = {clip.motion_id for clip in clips}
-    tagger = fit_tagger(
-        examples,
-        names,
-        [clip.digest + clip.take for clip in clips],
-        Background(snapshot.summaries(anchors, ANCHOR_SUMMARIES)),
-        unlabelled=[number for number, clip in enumerate(anchors) if clip.motion_id not in labelled],
-    )
+    recordings = [clip.digest + clip.take for clip in clips]
+    company = _choose_company(snapshot, clips)
+    library = on_rigs = _read_home(snapshot, company.anchors, clips)
+    if company.outsiders:
+        outsiders = snapshot.summaries(company.outsiders, ANCHOR_SUMMARIES)
+        on_rigs = _read_home(snapshot, company.on_rigs, clips)._replace(outsiders=outsiders)
+    # An action is the same on any rig.
+    tagger = fit_tagger(examples, names, recordings, library, None if kind == ACTION else on_rigs)
     if kind != ACTION:
         return Taught(tagger)
     is_part = [

@@ -10,6 +10,7 @@ from mocapstyle.features.summaries import pick
 from mocapstyle.models.manner import ANCHOR_SUMMARIES
 from mocapstyle.search.manner import with_labels
 from mocapstyle.tagging.background import Background
+from mocapstyle.tagging.home import make_home
 from mocapstyle.tagging.tagger import fit_tagger
 from tests.takes import save
 
@@ -25,7 +26,8 @@ def everything(indexed):
 def fit(background, labels, is_example):
     rows = np.flatnonzero(is_example)
     unlabelled = np.flatnonzero(~is_example).tolist()
-    return fit_tagger(pick(background.summaries, rows), labels[rows], rows, background, unlabelled)
+    library = make_home(background, unlabelled)
+    return fit_tagger(pick(background.summaries, rows), labels[rows], rows, library, library)
 
 
 def test_two_styles_are_named_in_other_actions_and_the_others_are_null(everything):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 WEIGHTS = Path(__file__).parent
 FEATURES_VERSION = 3  # raise it when the hand-made features change; indexes then embed their poses again
-DERIVED_VERSION = 5  # raise it when the same vectors would give other tags or other derived files
+DERIVED_VERSION = 6  # raise it when the same vectors would give other tags or other derived files
 
 
 def stock_enabled() -> bool:

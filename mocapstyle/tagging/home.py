@@ -1,0 +1,105 @@
+"""The part of a library that a tagger's examples come from, which is their *home*.
+
+Clips from two studios or rigs differ by more than two styles do. Against a whole mixed library, every clip from the
+examples' studio would look like them. So manner is judged against the home, and the other clips are *outsiders*.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mocapstyle.features.declare import Summaries
+from mocapstyle.features.summaries import pick
+from mocapstyle.tagging.background import MANNER, Background
+from mocapstyle.tagging.ridge import fit_ridge
+
+MIN_HOME_CLIPS = 20  # that are unlabelled; fewer do not show what is usual there
+MAX_OUTSIDERS = 256
+MIN_SHARED_COSINE = 0.18  # between examples of different labels; with less they have no studio in common
+HOME_COSINE_SHARE = 1 / 3  # of that cosine, which a clip from their studio has with the examples
+FOREIGNNESS_RIDGE = 1.0
+MAX_FOREIGNNESS = 0.12  # of a clip that may be given a label
+JOINING_SHARE = 0.5  # of the outsiders; fewer that seem not to be foreign are likelier mistakes
+NEIGHBOUR_SHARE = 0.1  # of a group of clips, by which it is judged how near a clip is to that group
+
+
+class Home(NamedTuple):
+    background: Background
+    unlabelled: np.ndarray  # (clips,): the numbers of the anchors that are no examples
+    outsiders: Summaries  # (outsiders, values)
+
+
+def make_home(background: Background, unlabelled: Sequence[int] = ()) -> Home:
+    """A home with no outsiders."""
+    return Home(background, np.array(unlabelled, int), pick(background.summaries, np.zeros(0, int)))
+
+
+def _joined(first: Summaries, second: Summaries) -> Summaries:
+    return {name: np.concatenate([values, second[name]]) for name, values in first.items()}
+
+
+def _narrowed(home: Home, examples: Summaries, one_hot: np.ndarray) -> Home:
+    """If the examples of all the labels (examples, classes) are alike, only the clips that are like them are at home.
+
+    That tells apart studios that use the same rig.
+    """
+    background = home.background
+    centres = (one_hot / one_hot.sum(axis=0)).T @ background.embed(examples, MANNER)
+    shared_cosine = (centres @ centres.T)[np.triu_indices(len(centres), 1)].mean()
+    if shared_cosine < MIN_SHARED_COSINE:
+        return home
+    vectors = background.embed(background.summaries, MANNER)
+    is_like_examples = vectors @ centres.mean(axis=0) > HOME_COSINE_SHARE * shared_cosine
+    if not is_like_examples.any():
+        return home
+    studio = vectors[is_like_examples].mean(axis=0)  # which has less of the examples' own styles in it
+    is_unlabelled = np.isin(np.arange(len(background)), home.unlabelled)
+    is_outside = is_unlabelled & (vectors @ studio < HOME_COSINE_SHARE * (studio @ studio))
+    unlabelled = np.flatnonzero(is_unlabelled[~is_outside])
+    if len(unlabelled) < MIN_HOME_CLIPS:
+        return home
+    leaving = pick(background.summaries, np.flatnonzero(is_outside)[:MAX_OUTSIDERS])
+    outsiders = _joined(leaving, home.outsiders)
+    return Home(Background(pick(background.summaries, ~is_outside)), unlabelled, outsiders)
+
+
+def _nearness(cosines: np.ndarray) -> np.ndarray:
+    """(clips,): the mean of each clip's highest `cosines` (clips, group) with the clips of a group."""
+    count = max(round(NEIGHBOUR_SHARE * cosines.shape[1]), 1)
+    return np.sort(cosines, axis=1)[:, -count:].mean(axis=1)
+
+
+def fit_foreignness(home: Home, aspect: str) -> np.ndarray:
+    """Weights (values,) that take a clip's vector in that aspect to its *foreignness*, which is 0 at home.
+
+    An outsider's is by how much it is nearer to the other outsiders than to the home. That is about 0 too if only the
+    names in its rig set it apart, as after an export in another format.
+    """
+    background = home.background
+    outside = background.embed(home.outsiders, aspect)
+    if not len(outside):
+        return np.zeros(outside.shape[1], np.float32)
+    inside = background.embed(background.summaries, aspect)
+    among_outsiders = outside @ outside.T
+    np.fill_diagonal(among_outsiders, 0)
+    foreignness = np.maximum(_nearness(among_outsiders) - _nearness(outside @ inside.T), 0)
+    targets = np.pad(foreignness, (len(inside), 0))[:, None]
+    return fit_ridge(np.vstack([inside, outside]), targets, np.ones(len(targets)), FOREIGNNESS_RIDGE)[:, 0]
+
+
+def _widened(home: Home) -> Home:
+    """If most outsiders turn out not to be foreign, those are at home too."""
+    background = home.background
+    is_foreign = background.embed(home.outsiders, MANNER) @ fit_foreignness(home, MANNER) > MAX_FOREIGNNESS
+    joining = np.flatnonzero(~is_foreign)
+    if len(joining) <= JOINING_SHARE * len(is_foreign):
+        return home
+    anchors = _joined(background.summaries, pick(home.outsiders, joining))
+    unlabelled = np.concatenate([home.unlabelled, len(background) + np.arange(len(joining))])
+    return Home(Background(anchors), unlabelled, pick(home.outsiders, is_foreign))
+
+
+def find_home(on_rigs: Home, examples: Summaries, one_hot: np.ndarray) -> Home:
+    """That of the `examples` with their labels (examples, classes), starting from the clips on their rigs."""
+    return _widened(_narrowed(on_rigs, examples, one_hot))
