@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from mocapstyle.copies.differences import IN_PLACE, Difference, find_differences
-from mocapstyle.copies.exact import exact_difference, has_same_joints, has_same_proportions
+from mocapstyle.copies.exact import exact_difference
 from mocapstyle.copies.groups import Link, chain, reverse
+from mocapstyle.copies.skeletons import has_same_joints, has_same_proportions
 from mocapstyle.formats.take import Take
 from mocapstyle.motion.motion import Motion
 from mocapstyle.motion.timing import FPS
@@ -81,7 +82,7 @@ class Comparer(NamedTuple):
         return self.relate(clips[link.one], clips[link.other], link).relation not in ("edited", "retargeted")
 
     def _relate_files(self, first: Clip, other: Clip, link: Link) -> Copy:
-        """Of two on one rig and at one rate, by every joint and frame of their files."""
+        """Of two with the same joints and rate, by every joint and frame of their files."""
         ours = self.take_of(first)
         theirs = self.take_of(other)
         if ours is None or theirs is None:

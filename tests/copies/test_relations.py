@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from mocapstyle import Library
+from mocapstyle.copies.exact import exact_difference
 from mocapstyle.copies.overlap import find_overlaps
 from mocapstyle.demo.generate import RIGS, make_take
 from tests import takes
@@ -96,6 +97,18 @@ def with_finger(degrees):
 def test_a_change_to_a_finger_is_a_change():
     _, relations, differences = dupes(a=with_finger(0), b=with_finger(40))
     assert (relations, "finger1" in differences[0]) == (["edited"], True)
+
+
+def test_a_pop_does_not_hide_another_edit():
+    def edited(popping, turning):
+        take = Rigger(clean(30)).add("finger", "rig:LeftHand", (3, -3, 2), (2, -2, 1), (2, -2, 1)).take()
+        take = altered(take, "finger1", lambda values, frame, fps: values + popping * (frame == 20))
+        swell = np.sin(np.pi * np.clip(np.arange(take.frames)[:, None] - 60, 0, 60) / 60) ** 2
+        return altered(take, "finger1", lambda values, frame, fps: values + turning * swell)
+
+    assert exact_difference(edited(0, 0), edited(90, 0), 0).what == "a pop"
+    both = exact_difference(edited(0, 0), edited(90, 40), 0)
+    assert (both.frames.start, both.frames.stop) == pytest.approx((20, 120), abs=4)
 
 
 def test_identical_means_every_joint_in_every_frame_however_placed():
