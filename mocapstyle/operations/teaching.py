@@ -148,6 +148,7 @@ def _outcome(view: View, kind: str, labels: Sequence[Label]) -> TaughtKind:
     accuracy = None if math.isnan(tagger.accuracy) else round(tagger.accuracy, 3)
     if accuracy is not None and tagger.examples < TELLING_EXAMPLES:
         notes.append(f"an accuracy on {tagger.examples} examples says little, so check the other clips' tags")
-    if kind != ACTION and _each_rig_has_one_label(view, [label for label in labels if label.kind == kind]):
+    learnt = [label for label in labels if label.kind == kind and label.label in tagger.classes]
+    if kind != ACTION and _each_rig_has_one_label(view, learnt):
         notes.append("no rig has examples of two labels, so the tagger may go by the rig")
     return TaughtKind(kind, examples, accuracy, "; ".join(notes), *_count_answers(view, kind, labels))

@@ -13,9 +13,10 @@ from mocapstyle.motion.vectors import unit
 from mocapstyle.store.clips import Clip
 
 MAX_ANCHORS = 768
+# The *aspects*, which a kind of label may be about.
 MANNER = "manner"  # how a clip differs from the usual way of doing its action
+DOING = "action"  # what that action is
 ACTION_RECIPE: Recipe = {"action": 1, "motion": 0.5, "meaning": 0.5, "range": 0.3, "energy": 0.3}
-ASPECTS = (MANNER, "action")  # what a kind of label may be about
 PULL = 0.5  # of a clip's neighbours; less than in a search, as a tagger must tell apart labels that are alike
 SQUASH = 2.0  # standard deviations; an action that the library lacks throws some values far out
 
@@ -35,7 +36,7 @@ class Background(Anchors):
         return fit_scaling(self.summaries, ACTION_RECIPE)
 
     def embed(self, summaries: Summaries, aspect: str) -> np.ndarray:
-        """(clips, values) of length 1: how each clip differs from the library, in one of ASPECTS."""
+        """(clips, values) of length 1: how each clip differs from the library, in that aspect."""
         if aspect == MANNER:
             return self.space("style").embed(summaries, PULL)
         values = self._action_scaling(join(summaries, ACTION_RECIPE))

@@ -14,13 +14,13 @@ from mocapstyle.features.summaries import pick
 from mocapstyle.tagging.background import MANNER, Background
 from mocapstyle.tagging.ridge import fit_ridge
 
-MIN_HOME_CLIPS = 20  # that are unlabelled; fewer do not show what is usual there
-MAX_OUTSIDERS = 256
-MIN_SHARED_COSINE = 0.18  # between examples of different labels; with less they have no studio in common
-HOME_COSINE_SHARE = 1 / 3  # of that cosine, which a clip from their studio has with the examples
+MAX_OUTSIDERS = 256  # from other rigs, and as many again from the examples' own
+MIN_STUDIO_COSINE = 0.18  # between examples of different labels; with less they have no studio in common
+MEMBER_SHARE = 1 / 3  # of the cosine between a studio's clips, from which a clip counts as one of them
+MIN_STUDIO_CLIPS = 20  # unlabelled anchors; fewer may be only one actor's, whose labels are wanted on the others too
 FOREIGNNESS_RIDGE = 1.0
 MAX_FOREIGNNESS = 0.12  # of a clip that may be given a label
-JOINING_SHARE = 0.5  # of the outsiders; fewer that seem not to be foreign are likelier mistakes
+JOINING_SHARE = 0.5  # of the outsiders; a few always seem to be at home by chance
 NEIGHBOUR_SHARE = 0.1  # of a group of clips, by which it is judged how near a clip is to that group
 
 
@@ -39,29 +39,30 @@ def _joined(first: Summaries, second: Summaries) -> Summaries:
     return {name: np.concatenate([values, second[name]]) for name, values in first.items()}
 
 
-def _narrowed(home: Home, examples: Summaries, one_hot: np.ndarray) -> Home:
-    """If the examples of all the labels (examples, classes) are alike, only the clips that are like them are at home.
+def _of_their_studio(vectors: np.ndarray, examples: np.ndarray, one_hot: np.ndarray) -> np.ndarray:
+    """(clips,): which of the `vectors` (clips, values) have what the `examples` (examples, values) of all the labels
+    (examples, classes) have in common. If those have nothing in common, it is all of them."""
+    centres = (one_hot / one_hot.sum(axis=0)).T @ examples
+    between_labels = (centres @ centres.T)[np.triu_indices(len(centres), 1)].mean()
+    is_like_examples = vectors @ centres.mean(axis=0) > MEMBER_SHARE * between_labels
+    if between_labels < MIN_STUDIO_COSINE or not is_like_examples.any():
+        return np.ones(len(vectors), bool)
+    # That first choice leans to the examples' own styles. The mean of the chosen clips is nearer to the studio's.
+    studio = vectors[is_like_examples].mean(axis=0)
+    return vectors @ studio >= MEMBER_SHARE * (studio @ studio)
 
-    That tells apart studios that use the same rig.
-    """
+
+def _narrowed(home: Home, examples: Summaries, one_hot: np.ndarray) -> Home:
+    """To the examples' studio, where several use the same rig."""
     background = home.background
-    centres = (one_hot / one_hot.sum(axis=0)).T @ background.embed(examples, MANNER)
-    shared_cosine = (centres @ centres.T)[np.triu_indices(len(centres), 1)].mean()
-    if shared_cosine < MIN_SHARED_COSINE:
-        return home
     vectors = background.embed(background.summaries, MANNER)
-    is_like_examples = vectors @ centres.mean(axis=0) > HOME_COSINE_SHARE * shared_cosine
-    if not is_like_examples.any():
-        return home
-    studio = vectors[is_like_examples].mean(axis=0)  # which has less of the examples' own styles in it
     is_unlabelled = np.isin(np.arange(len(background)), home.unlabelled)
-    is_outside = is_unlabelled & (vectors @ studio < HOME_COSINE_SHARE * (studio @ studio))
+    is_outside = is_unlabelled & ~_of_their_studio(vectors, background.embed(examples, MANNER), one_hot)
     unlabelled = np.flatnonzero(is_unlabelled[~is_outside])
-    if len(unlabelled) < MIN_HOME_CLIPS:
+    if not is_outside.any() or len(unlabelled) < MIN_STUDIO_CLIPS:
         return home
     leaving = pick(background.summaries, np.flatnonzero(is_outside)[:MAX_OUTSIDERS])
-    outsiders = _joined(leaving, home.outsiders)
-    return Home(Background(pick(background.summaries, ~is_outside)), unlabelled, outsiders)
+    return Home(Background(pick(background.summaries, ~is_outside)), unlabelled, _joined(leaving, home.outsiders))
 
 
 def _nearness(cosines: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ from mocapstyle.features.declare import Summaries
 from mocapstyle.features.summaries import pick
 from mocapstyle.models.scaling import softmax
 from mocapstyle.motion.vectors import TINY
-from mocapstyle.tagging.background import ASPECTS, Background
+from mocapstyle.tagging.background import DOING, MANNER, Background
 from mocapstyle.tagging.home import MAX_FOREIGNNESS, Home, find_home, fit_foreignness
 from mocapstyle.tagging.ridge import fit_ridge
 
@@ -67,7 +67,7 @@ class Guesses(NamedTuple):
 class Tagger:
     classes: list[str]
     background: Background
-    aspect: str  # which of ASPECTS the labels are about
+    aspect: str  # MANNER or DOING
     weights: np.ndarray  # (values + 1, classes): to scores, near 1 apart for a clear winner; the last row is the bias
     likeness_weights: np.ndarray  # (values, classes): to near 1 for a label's examples, and near 0 for the library
     foreignness_weights: np.ndarray  # (values,): see `fit_foreignness`
@@ -97,7 +97,7 @@ def _gate(excess: np.ndarray) -> np.ndarray:
 def _calibrated(
     scores: np.ndarray, likeness: np.ndarray, temperature: float, thresholds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """As `Tagger.predict_proba`, from the two regressions' outputs (clips, classes)."""
+    """As `Tagger.predict_proba` for clips at home, from the two regressions' outputs (clips, classes)."""
     excess = (likeness - thresholds)[np.arange(len(scores)), scores.argmax(axis=1)]
     return softmax(scores / temperature), _gate(excess)
 
@@ -223,11 +223,12 @@ def fit_tagger(
     classes = names.tolist()
     one_hot = np.eye(len(classes), dtype=np.float32)[truth]
     folds = deal_folds(truth, np.array(clips))
-    manner_home = find_home(on_rigs, summaries, one_hot) if on_rigs else library
-    manner, action = (
-        _Lesson(aspect, home, home.background.embed(summaries, aspect), one_hot, folds)
-        for aspect, home in zip(ASPECTS, (manner_home, library), strict=True)
-    )
+
+    def seen_in(aspect: str, home: Home) -> _Lesson:
+        return _Lesson(aspect, home, home.background.embed(summaries, aspect), one_hot, folds)
+
+    manner = seen_in(MANNER, find_home(on_rigs, summaries, one_hot) if on_rigs else library)
+    action = seen_in(DOING, library)
     lesson = action if action.squared_error < ACTION_ERROR * manner.squared_error else manner
 
     background = lesson.home.background

@@ -17,12 +17,13 @@ from mocapstyle.store.labels import Label, read_labels_in_force, read_taught
 from mocapstyle.store.snapshot import Snapshot
 from mocapstyle.tagging.actions import ACTION
 from mocapstyle.tagging.background import Background, choose_anchors
-from mocapstyle.tagging.home import MAX_OUTSIDERS, MIN_HOME_CLIPS, Home, make_home
+from mocapstyle.tagging.home import MAX_OUTSIDERS, Home, make_home
 from mocapstyle.tagging.reach import REACH_SUMMARIES, Reach, fit_reach
 from mocapstyle.tagging.tagger import Tagger, fit_tagger
 
 MIN_EXAMPLES = 2  # of a label
 MAX_CLASSES = 1000
+MIN_ON_RIGS = 10  # unlabelled clips; fewer do not show what is usual on the examples' rigs
 PART = 0.8  # of a clip; a longer range is as good as the whole
 _SUMMARIES = sorted({*REACH_SUMMARIES, *ANCHOR_SUMMARIES})
 # The names of records, which no kind can have.
@@ -73,8 +74,8 @@ class _Company(NamedTuple):
     """The clips that a tagger's examples are set against."""
 
     anchors: list[Clip]  # of the whole library
-    on_rigs: list[Clip]  # the anchors of the examples' rigs, or those same ones if these rigs have too few clips
-    outsiders: list[Clip]
+    on_rigs: list[Clip]  # the anchors of the examples' rigs
+    outsiders: list[Clip]  # on other rigs; like `on_rigs`, it is empty if the whole library is to be used
 
 
 def _choose_company(snapshot: Snapshot, examples: Sequence[Clip]) -> _Company:
@@ -82,8 +83,8 @@ def _choose_company(snapshot: Snapshot, examples: Sequence[Clip]) -> _Company:
     rigs = {clip.rig for clip in examples}
     outsiders = choose_anchors(clip for clip in snapshot.clips if clip.rig not in rigs)[:MAX_OUTSIDERS]
     on_rigs = choose_anchors(clip for clip in snapshot.clips if clip.rig in rigs) if outsiders else []
-    if len(_unlabelled(on_rigs, examples)) < MIN_HOME_CLIPS:
-        return _Company(anchors, anchors, [])
+    if len(_unlabelled(on_rigs, examples)) < MIN_ON_RIGS:
+        return _Company(anchors, [], [])
     return _Company(anchors, on_rigs, outsiders)
 
 

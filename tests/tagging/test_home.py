@@ -35,18 +35,18 @@ def write_studio(folder, numbers, change=lambda take: take):
         save(change(make_take(action, style, seconds=2, take=number)), f"{folder}/{style}_{action}_{number}.bvh")
 
 
-def teach(**examples):
-    """The folder of each style's examples is given. The result is the note, and by folder each clip's style and tag."""
+def teach():
+    """Teach the styles from examples in `ours`. By folder, it gives each other clip's style and its tag."""
     library = Library("index")
     library.index(["ours", "theirs"])
-    rows = [f"{folder}/{style}_{action}_0.bvh,{style}\n" for style, folder in examples.items() for action in ACTIONS]
+    rows = [f"ours/{style}_{action}_0.bvh,{style}\n" for style in TAUGHT for action in ACTIONS]
     Path("moods.csv").write_text("file,mood\n" + "".join(rows[::2]))
-    (outcome,) = library.teach("moods.csv").kinds
+    library.teach("moods.csv")
     answers = {"ours": [], "theirs": []}
     for clip in library.tag():
         if clip.tags["mood"].source == "taught":
             answers[Path(clip.path).parent.name].append((Path(clip.path).name.split("_")[0], clip.tags["mood"].label))
-    return outcome.note, answers
+    return answers
 
 
 def named_and_null(answers):
@@ -59,7 +59,7 @@ def named_and_null(answers):
 def test_the_studio_of_the_examples_is_not_taken_for_their_style(rig):
     write_studio("ours", [0, 1], with_habits)
     write_studio("theirs", [2, 3, 4], rig)
-    _, answers = teach(neutral="ours", angry="ours")
+    answers = teach()
     assert min(named_and_null(answers["ours"])) > 0.85
     assert {label for _, label in answers["theirs"]} == {None}
 
@@ -67,13 +67,29 @@ def test_the_studio_of_the_examples_is_not_taken_for_their_style(rig):
 def test_a_rig_that_differs_only_in_its_names_is_tagged_too():
     write_studio("ours", [0, 1])
     write_studio("theirs", [2, 3], renamed)
-    note, answers = teach(neutral="ours", angry="ours")
+    answers = teach()
     assert min(named_and_null(answers["theirs"])) > 0.85
-    assert "rig" not in note
 
 
-def test_teach_says_when_the_rig_alone_tells_the_examples_apart():
+def test_a_taught_action_is_given_in_every_studio():
     write_studio("ours", [0])
-    write_studio("theirs", [0], renamed)
-    note, _ = teach(neutral="ours", angry="theirs")
-    assert note.endswith("; no rig has examples of two labels, so the tagger may go by the rig")
+    write_studio("theirs", [1], renamed)
+    library = Library("index")
+    library.index(["ours", "theirs"])
+    names = {"wave": "greet", "squat": "duck"}
+    rows = [f"ours/{style}_{action}_0.bvh,{name}\n" for style in STYLES for action, name in names.items()]
+    Path("moves.csv").write_text("file,action\n" + "".join(rows))
+    library.teach("moves.csv")
+    assert {clip.tags["action"].label for clip in library.tag(sorted(Path("theirs").glob("*_wave_*")))} == {"greet"}
+
+
+@pytest.mark.parametrize(("angry_from", "is_warned"), [("theirs", True), ("ours", False)])
+def test_teach_says_when_the_rig_alone_tells_the_examples_apart(angry_from, is_warned):
+    examples = [("ours", "neutral")] * 2 + [(angry_from, "angry")] * 2 + [("ours", "sad")]  # the last is not learnt
+    rows = []
+    for number, (studio, style) in enumerate(examples):
+        take = make_take("walk", style, take=number)
+        rows.append(f"{save(renamed(with_habits(take)) if studio == 'theirs' else take, f'{number}.bvh')},{style}\n")
+    Path("moods.csv").write_text("file,mood\n" + "".join(rows))
+    note = Library("index").teach("moods.csv").kinds[0].note
+    assert note.endswith("; no rig has examples of two labels, so the tagger may go by the rig") == is_warned
