@@ -20,7 +20,7 @@ from mocapstyle.models.scaling import (
     squash,
     value_weights,
 )
-from mocapstyle.motion.vectors import TINY, unit
+from mocapstyle.motion.vectors import TINY, norm, unit
 
 _BODY: Recipe = {"range": 1, "rest": 1, "energy": 0.5, "sharpness": 0.5, "performer": 0.5}
 RECIPES: dict[str, Recipe] = {"style": _BODY | {"style": 0.5, "action": 0.4, "meaning": 0.3}, "performer": _BODY}
@@ -131,6 +131,10 @@ class Space:
     dual_coefficients: np.ndarray  # (anchors, values)
     balance: Balance
     landmarks: np.ndarray  # (anchors, values + 1) of length 1: the anchors' residuals, drawn towards each other
+
+    def distances_from_average(self, summaries: Summaries) -> np.ndarray:
+        """(clips,): from the anchors' mean, in the recipe's weights and with the action left in."""
+        return norm(self.scaling(join(summaries, self.recipe)))
 
     def embed(self, summaries: Summaries, pull: float = SEARCH_PULL) -> np.ndarray:
         """(clips, values + 1), of length 1. `pull` is the weight of a clip's neighbours, against 1 for itself."""

@@ -19,7 +19,9 @@ MIN_STUDIO_COSINE = 0.18  # between examples of different labels; with less they
 MEMBER_SHARE = 1 / 3  # of the cosine between a studio's clips, from which a clip counts as one of them
 MIN_STUDIO_CLIPS = 20  # unlabelled anchors; fewer may be only one actor's, whose labels are wanted on the others too
 FOREIGNNESS_RIDGE = 1.0
-MAX_FOREIGNNESS = 0.12  # of a clip that may be given a label
+MIN_APARTNESS = 0.2  # a difference of cosines
+MIN_DISTANCE_RATIO = 1.1  # so that clips of one style, which are near each other too, are not foreign for that
+MAX_FOREIGNNESS = 0.35  # of a clip that may be given a label
 JOINING_SHARE = 0.5  # of the outsiders; a few always seem to be at home by chance
 NEIGHBOUR_SHARE = 0.1  # of a group of clips, by which it is judged how near a clip is to that group
 
@@ -71,22 +73,31 @@ def _nearness(cosines: np.ndarray) -> np.ndarray:
     return np.sort(cosines, axis=1)[:, -count:].mean(axis=1)
 
 
-def fit_foreignness(home: Home, aspect: str) -> np.ndarray:
-    """Weights (values,) that take a clip's vector in that aspect to its *foreignness*, which is 0 at home.
-
-    An outsider's is by how much it is nearer to the other outsiders than to the home. That is about 0 too if only the
-    names in its rig set it apart, as after an export in another format.
+def _stand_apart(home: Home) -> np.ndarray:
+    """(outsiders,): which are clearly nearer to the other outsiders than to the home, and further from the home's
+    average than its own clips are. Few do if only the names in their rig differ, as after an export in another format.
     """
+    space = home.background.space("style")
+    # Drawn towards its neighbours among the anchors, an outsider would seem to be near the home.
+    inside = space.embed(home.background.summaries, pull=0)
+    outside = space.embed(home.outsiders, pull=0)
+    among_outsiders = outside @ outside.T
+    np.fill_diagonal(among_outsiders, 0)
+    is_apart = _nearness(among_outsiders) - _nearness(outside @ inside.T) > MIN_APARTNESS
+    usual_distance = np.median(space.distances_from_average(home.background.summaries))
+    return is_apart & (space.distances_from_average(home.outsiders) > MIN_DISTANCE_RATIO * usual_distance)
+
+
+def fit_foreignness(home: Home, aspect: str) -> np.ndarray:
+    """Weights (values,) that take a clip's vector in that aspect to its *foreignness*: about 0 at home, and about 1
+    in a studio whose clips stand apart from it."""
     background = home.background
     outside = background.embed(home.outsiders, aspect)
     if not len(outside):
         return np.zeros(outside.shape[1], np.float32)
-    inside = background.embed(background.summaries, aspect)
-    among_outsiders = outside @ outside.T
-    np.fill_diagonal(among_outsiders, 0)
-    foreignness = np.maximum(_nearness(among_outsiders) - _nearness(outside @ inside.T), 0)
-    targets = np.pad(foreignness, (len(inside), 0))[:, None]
-    return fit_ridge(np.vstack([inside, outside]), targets, np.ones(len(targets)), FOREIGNNESS_RIDGE)[:, 0]
+    vectors = np.vstack([background.embed(background.summaries, aspect), outside])
+    targets = np.pad(_stand_apart(home), (len(background), 0)).astype(np.float32)
+    return fit_ridge(vectors, targets[:, None], np.ones(len(targets)), FOREIGNNESS_RIDGE)[:, 0]
 
 
 def _widened(home: Home) -> Home:

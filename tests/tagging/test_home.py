@@ -93,3 +93,15 @@ def test_teach_says_when_the_rig_alone_tells_the_examples_apart(angry_from, is_w
     Path("moods.csv").write_text("file,mood\n" + "".join(rows))
     note = Library("index").teach("moods.csv").kinds[0].note
     assert note.endswith("; no rig has examples of two labels, so the tagger may go by the rig") == is_warned
+
+
+def test_real_styles_do_not_leak_from_a_small_home_into_small_studios(corpus):
+    styles = ("angry", "old", "proud")
+    home = [path for style in (*styles, "happy") for path in sorted((corpus / "bandai1").glob(f"*_{style}_*"))[:9]]
+    others = [path for name in ("hdm05", "accad", "xia") for path in sorted((corpus / name).glob("*.bvh"))[::9]]
+    library = Library("index")
+    library.index([*home, *others])
+    rows = [f"{path},{path.stem.split('_')[-2]}\n" for path in home[: 9 * len(styles) : 3]]
+    Path("moods.csv").write_text("file,mood\n" + "".join(rows))
+    assert library.teach("moods.csv").kinds[0].labelled >= 10
+    assert np.mean([clip.tags["mood"].label is None for clip in library.tag(others)]) > 0.95
