@@ -47,6 +47,11 @@ def with_skeleton(take, **changes):
     return replace(take, skeleton=replace(take.skeleton, **changes))
 
 
+def renamed(take):
+    """The demo's game rig under other names, and so with another id."""
+    return with_skeleton(take, names=tuple(name.replace("rig:", "") for name in take.skeleton.names))
+
+
 def trimmed(take, start, end):
     return with_values(take, take.values[start:end])
 

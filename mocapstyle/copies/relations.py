@@ -1,6 +1,7 @@
 """Put the copies of one recording in order, the best first, and say how each differs from that one."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from mocapstyle.copies.differences import IN_PLACE, Difference, find_differences
@@ -65,15 +66,15 @@ class Comparer(NamedTuple):
         if other.content == first.content:
             return Copy(other, "identical", [])
         rig_difference = self._rig_difference(first, other)
-        found = self._differences(first, other, link, is_retargeted=rig_difference is not None)
+        find = partial(self._differences, first, other, link, is_retargeted=rig_difference is not None)
         if link.mirrored:
-            return Copy(other, "mirrored", [Difference("left and right exchanged"), *found])
+            return Copy(other, "mirrored", [Difference("left and right exchanged"), *find()])
         if rig_difference:
-            return Copy(other, "retargeted", [rig_difference, *found])
+            return Copy(other, "retargeted", [rig_difference, *find()])
         exact = self._relate_files(first, other, link) if other.fps == first.fps else None
         if exact and exact.relation in ("identical", "trimmed"):
             return exact
-        if found:  # which say better what kind of edit it is
+        if found := find():  # which say better what kind of edit it is
             return Copy(other, "in-place" if [each.what for each in found] == [IN_PLACE] else "edited", found)
         return exact or Copy(other, "resampled", [Difference(f"{other.fps:g} fps, not {first.fps:g}")])
 

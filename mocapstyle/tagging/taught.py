@@ -78,8 +78,11 @@ class _Company(NamedTuple):
     outsiders: list[Clip]  # on other rigs; like `on_rigs`, it is empty if the whole library is to be used
 
 
-def _choose_company(snapshot: Snapshot, examples: Sequence[Clip]) -> _Company:
-    anchors = choose_anchors(snapshot.clips) or list(examples)  # which still count when all the files are gone
+def _choose_company(snapshot: Snapshot, anchors: list[Clip], kind: str, examples: Sequence[Clip]) -> _Company:
+    """`anchors` are those of the whole library."""
+    anchors = anchors or list(examples)  # which still count when all the files are gone
+    if kind == ACTION:
+        return _Company(anchors, [], [])
     rigs = {clip.rig for clip in examples}
     outsiders = choose_anchors(clip for clip in snapshot.clips if clip.rig not in rigs)[:MAX_OUTSIDERS]
     on_rigs = choose_anchors(clip for clip in snapshot.clips if clip.rig in rigs) if outsiders else []
@@ -99,10 +102,11 @@ def _read_home(snapshot: Snapshot, anchors: Sequence[Clip], examples: Sequence[C
 
 def lesson_digests(snapshot: Snapshot, lessons: dict[str, list[Label]]) -> dict[str, str]:
     """For each kind, a text that changes when its tagger would."""
+    anchors = choose_anchors(snapshot.clips) if lessons else []
     digests = {}
     for kind, labels in lessons.items():
         clips = [snapshot.by_id[label.clip] for label in labels]
-        company = [[clip.motion_id for clip in part] for part in _choose_company(snapshot, clips)]
+        company = [[clip.motion_id for clip in part] for part in _choose_company(snapshot, anchors, kind, clips)]
         examples = [(clip.motion_id, label[1:]) for clip, label in zip(clips, labels, strict=True)]
         digests[kind] = xxhash.xxh3_64_hexdigest(repr((company, examples)).encode())
     return digests
@@ -114,7 +118,7 @@ def fit_taught(snapshot: Snapshot, kind: str, labels: Sequence[Label]) -> Taught
     examples = _example_summaries(snapshot, labels, wholes)
     names = [label.label for label in labels]
     recordings = [clip.digest + clip.take for clip in clips]
-    company = _choose_company(snapshot, clips)
+    company = _choose_company(snapshot, choose_anchors(snapshot.clips), kind, clips)
     library = on_rigs = _read_home(snapshot, company.anchors, clips)
     if company.outsiders:
         outsiders = snapshot.summaries(company.outsiders, ANCHOR_SUMMARIES)

@@ -13,7 +13,7 @@ from mocapstyle.motion.motion import Packed, directions_to_motion
 from mocapstyle.motion.skeleton import REST, joints
 from mocapstyle.motion.timing import FPS
 from tests import takes
-from tests.takes import Rigger, save
+from tests.takes import Rigger, renamed, save
 
 HINGES = ("rig:LeftForeArm", "rig:RightForeArm", "rig:LeftLeg", "rig:RightLeg")
 
@@ -38,10 +38,6 @@ def with_other_hips(take):
     return with_sway(take, ["rig:Hips"], 20, seed=9)
 
 
-def on_another_rig(take):
-    return takes.with_skeleton(take, names=tuple(name.replace("rig:", "") for name in take.skeleton.names))
-
-
 def indexed(**clips):
     library = Library("index")
     library.index([save(take, f"{name}.bvh") for name, take in clips.items()])
@@ -61,28 +57,28 @@ def groups(library):
     ],
 )
 def test_the_copy_is_paired_and_another_performance_is_not(change, relation):
-    copy = on_another_rig(change(with_other_hips(performance(0))))
+    copy = renamed(change(with_other_hips(performance(0))))
     assert groups(indexed(a=performance(0), b=copy, c=performance(1))) == {"ab": relation}
 
 
 def test_a_few_steps_are_no_evidence():
     brief = performance(0, seconds=3)
-    assert groups(indexed(a=brief, b=on_another_rig(with_other_hips(brief)))) == {}
+    assert groups(indexed(a=brief, b=renamed(with_other_hips(brief)))) == {}
 
 
 def test_on_one_rig_the_same_bends_on_other_hips_are_another_take():
-    others = {"b": with_other_hips(performance(0)), "c": on_another_rig(performance(1))}
+    others = {"b": with_other_hips(performance(0)), "c": renamed(performance(1))}
     assert groups(indexed(a=performance(0), **others)) == {}
 
 
 def test_two_takes_on_one_rig_are_not_joined_by_way_of_another_rig():
-    between = on_another_rig(with_sway(performance(0), ["rig:Hips"], 10, seed=8))
+    between = renamed(with_sway(performance(0), ["rig:Hips"], 10, seed=8))
     assert groups(indexed(a=performance(0), b=between, c=with_other_hips(performance(0)))).keys() in ({"ab"}, {"bc"})
 
 
 def test_the_same_bends_in_quite_other_poses_are_no_copy():
     flailing = with_sway(performance(0), ["rig:Hips", "rig:LeftArm", "rig:RightArm", "rig:LeftUpLeg"], 70, seed=9)
-    assert groups(indexed(a=performance(0), b=on_another_rig(flailing))) == {}
+    assert groups(indexed(a=performance(0), b=renamed(flailing))) == {}
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -107,7 +103,5 @@ def test_a_copy_whose_sides_bend_alike_is_not_called_mirrored(seed):
 
 
 def test_a_search_finds_the_copy_before_another_performance_with_the_same_trunk():
-    library = indexed(
-        copy=on_another_rig(with_other_hips(performance(0))), other=with_sway(performance(1), HINGES, 25, 2)
-    )
+    library = indexed(copy=renamed(with_other_hips(performance(0))), other=with_sway(performance(1), HINGES, 25, 2))
     assert takes.names(library.search(like=save(performance(0), "example.bvh"))) == ["copy", "other"]

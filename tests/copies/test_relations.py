@@ -101,8 +101,7 @@ def test_a_change_to_a_finger_is_a_change():
 
 def test_a_pop_does_not_hide_another_edit():
     def edited(popping, turning):
-        take = Rigger(clean(30)).add("finger", "rig:LeftHand", (3, -3, 2), (2, -2, 1), (2, -2, 1)).take()
-        take = altered(take, "finger1", lambda values, frame, fps: values + popping * (frame == 20))
+        take = altered(with_finger(0), "finger1", lambda values, frame, fps: values + popping * (frame == 20))
         swell = np.sin(np.pi * np.clip(np.arange(take.frames)[:, None] - 60, 0, 60) / 60) ** 2
         return altered(take, "finger1", lambda values, frame, fps: values + turning * swell)
 
@@ -244,7 +243,7 @@ def test_a_retargeted_walk_is_known_by_its_hips_among_walks_with_the_same_limbs(
     def retargeted(take):
         for joint in ("rig:LeftArm", "rig:RightArm", "rig:LeftUpLeg", "rig:RightUpLeg"):
             take = altered(take, joint, lambda values, frame, fps: 1.1 * values + 4)
-        return takes.with_skeleton(take, names=tuple(name.replace("rig:", "") for name in take.skeleton.names))
+        return takes.renamed(take)
 
     groups = groups_of(
         a={"Walk": wobbling(0)}, b={"Walk": retargeted(wobbling(0))}, c={"Walk": retargeted(wobbling(1))}

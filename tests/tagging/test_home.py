@@ -9,8 +9,7 @@ import pytest
 from mocapstyle import Library
 from mocapstyle.demo.generate import make_take
 from mocapstyle.demo.moves import ACTIONS, STYLES
-from tests import takes
-from tests.takes import Rigger, save
+from tests.takes import Rigger, renamed, save
 
 TAUGHT = ("neutral", "angry")
 HABIT_DEGREES = 25
@@ -23,10 +22,6 @@ def with_habits(take):
     for name in filter(None, take.skeleton.names[1:]):
         rigger[name]["values"] = rigger[name]["values"] + random.uniform(-HABIT_DEGREES, HABIT_DEGREES, 3)
     return rigger.take()
-
-
-def renamed(take):
-    return takes.with_skeleton(take, names=tuple(name.replace("rig:", "") for name in take.skeleton.names))
 
 
 def write_studio(folder, numbers, change=lambda take: take):
